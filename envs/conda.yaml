@@ -1,0 +1,11 @@
+# For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
+# The digest makes Snakemake rebuild the environment when the pins change.
+# pins: c24c0773f62c93f3
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - -r ${TOKENGEO_ENVS}/requirements.txt

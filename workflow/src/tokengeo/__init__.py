@@ -1,0 +1,1 @@
+"""Two studies of token-embedding geometry, run with controls."""

@@ -1,0 +1,51 @@
+"""Building blocks of the schema."""
+
+from collections.abc import Collection
+from string import Formatter
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _usable_as_folder(name: str) -> str:
+    plain = name.isascii() and all(char.isalnum() or char in "._-" for char in name)
+    if not (plain and name[:1].isalnum()):
+        raise ValueError("names a folder, so use letters, digits, '.', '_' and '-'")
+    return name
+
+
+def check_placeholders(text: str, required: Collection[str], optional: Collection[str]) -> str:
+    known = ", ".join(f"{{{name}}}" for name in (*required, *optional))
+    advice = f"it may use {known}, and {{{{ or }}}} for a brace"
+    try:
+        fields = [field[1:] for field in Formatter().parse(text) if field[1] is not None]
+    except ValueError as error:
+        raise ValueError(f"has a stray brace; {advice}") from error
+    for name, layout, conversion in fields:
+        if layout or conversion or name not in (*required, *optional):
+            raise ValueError(f"has the unknown placeholder {{{name}}}; {advice}")
+    for name in required:
+        if name not in [field[0] for field in fields]:
+            raise ValueError(f"lacks the placeholder {{{name}}}")
+    return text
+
+
+# Numbers may arrive as text: YAML 1.1 reads 1e-3 as a string.
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+Name = Annotated[str, AfterValidator(_usable_as_folder)]

@@ -1,0 +1,59 @@
+"""Build a virtual environment from exact pins. `./run` uses this, so standard library only."""
+
+import fcntl
+import hashlib
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokengeo.errors import UserError
+
+STAMP = "tokengeo-pins"
+
+
+def ensure_environment(
+    folder: Path, pins: Path, *options: str, also: Sequence[Path] = (), project: Path | None = None
+) -> Path:
+    """Return the interpreter in `folder`, building it first if it is absent, stale or unfinished.
+
+    `also` lists further files whose change calls for a rebuild. `project` is installed editable.
+    """
+    folder = folder.absolute()
+    python, stamp = folder / "bin/python", folder / STAMP
+    # Scripts in an environment hold its path, so a moved one is stale too.
+    contents = [bytes(folder), *(path.read_bytes() for path in (pins, *also))]
+    wanted = hashlib.sha256(b"\0".join(contents)).hexdigest()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if python.exists() and stamp.is_file() and stamp.read_text() == wanted:
+            return python
+        print(f"Building {folder} from {pins.name}. This takes a few minutes.", file=sys.stderr)
+        stamp.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        _create(folder)
+        _install(python, *options, "--requirement", str(pins))
+        if project:
+            _install(python, "--no-deps", "--no-build-isolation", "--editable", str(project))
+        stamp.write_text(wanted)
+    return python
+
+
+def _create(folder: Path) -> None:
+    base = getattr(sys, "_base_executable", sys.executable)
+    made = subprocess.run([base, "-m", "venv", folder], capture_output=True, text=True, check=False)
+    if made.returncode:
+        raise UserError(
+            f"Python cannot make a virtual environment:\n{made.stdout}{made.stderr}\n"
+            "On Debian and Ubuntu, install python3-venv."
+        )
+
+
+def _install(python: Path, *arguments: str) -> None:
+    command = [str(python), "-m", "pip", "install", "--quiet", "--quiet", *arguments]
+    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+        raise UserError(
+            "Installing failed; pip's message is above. Run the command again to retry."
+        )

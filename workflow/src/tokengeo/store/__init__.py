@@ -1,0 +1,1 @@
+"""Parquet, Zarr and JSON files that carry a format version."""
