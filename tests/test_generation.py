@@ -1,0 +1,125 @@
+"""The transformers backend against plain forward passes of the unmodified model."""
+
+import pytest
+import torch
+from conftest import SMOL
+
+from tokengeo.branching.protocol import Fork, Limits
+from tokengeo.branching.search import SwapRule, search
+from tokengeo.games.notation import to_uci
+from tokengeo.games.random_games import branch_position
+from tokengeo.models.language_model import LanguageModel, load_pretrained
+from tokengeo.models.text import Tokenizer
+from tokengeo.models.tiny import FAMILIES
+from tokengeo.models.transformers_backend import TransformersBackend
+from tokengeo.stages.problems import branch_problem
+
+
+def problems_for(folder, count):
+    tokenizer, cue = Tokenizer(folder), "\n\nThe best move for {Side} is"
+    games = {game: to_uci(branch_position(0, game, 3, 12)) for game in range(count)}
+    return {g: branch_problem(tokenizer, "Best move? {pgn}", cue, m) for g, m in games.items()}
+
+
+def from_scratch(reference, prefix, limits, done):
+    if limits.finish(done):
+        return done
+    tokens = reference.generate(
+        torch.tensor([prefix + done]),
+        do_sample=False,
+        max_new_tokens=limits.max_new_tokens - len(done),
+        eos_token_id=sorted(limits.stop_tokens),
+        pad_token_id=0,
+        attention_mask=torch.ones(1, len(prefix + done), dtype=torch.long),
+    )
+    return tokens[0, len(prefix) :].tolist()
+
+
+def forced_from_scratch(reference, context, answers):
+    chosen = []
+    while len(answers) > 1:
+        allowed = sorted({tokens[len(chosen)] for tokens in answers.values()})
+        if len(allowed) > 1:
+            logits = reference(torch.tensor([context + chosen])).logits[0, -1]
+            allowed = [allowed[logits[allowed].argmax()]]
+        chosen += allowed
+        answers = {a: tokens for a, tokens in answers.items() if tokens[: len(chosen)] == chosen}
+    return next(iter(answers))
+
+
+def check_search(folder, limits, rule, count, device="cpu"):
+    problems, reference = problems_for(folder, count), load_pretrained(folder, "float32", "cpu")
+    # A small batch and cache make rows refill and move, and split the problems into groups.
+    backend = TransformersBackend(LanguageModel(folder, device=device), limits, 3, 460)
+    results = list(search(backend, problems, rule))
+    for found in results:
+        problem, greedy = problems[found.game], found.greedy
+        runs = [(greedy, [])]
+        for swap in found.swaps:
+            runs.append(
+                (swap.branch, [*greedy.tokens[: swap.step], greedy.top_two[swap.step].second])
+            )
+            assert swap.noise is None or (swap.noise.tokens, swap.noise.forced) == (
+                greedy.tokens,
+                greedy.forced,
+            )
+        for run, start in runs:
+            assert run.tokens == from_scratch(reference, problem.prompt, limits, start)
+            context = problem.prompt + limits.without_stop(run.tokens)
+            assert run.forced == forced_from_scratch(reference, context, problem.answers)
+        logits = reference(torch.tensor([problem.prompt + greedy.tokens[:-1]])).logits[0]
+        best = logits[len(problem.prompt) - 1 :].softmax(-1).topk(2)
+        assert [list(top[:2]) for top in greedy.top_two] == best.indices.tolist()
+        found_p = torch.tensor([top[2:] for top in greedy.top_two])
+        torch.testing.assert_close(found_p, best.values, rtol=1e-3, atol=1e-6)
+    return results
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_cached_branches_equal_generation_from_scratch(tiny, family):
+    limits = Limits(10, frozenset(range(0, 1400, 13)))
+    results = check_search(tiny(family), limits, SwapRule(0, 0, 6, 0.5), 3)
+    swaps = [swap for found in results for swap in found.swaps]
+    assert {swap.branch.finish for swap in swaps} == {"stop", "length"}
+    assert any(swap.noise for swap in swaps)
+
+
+def test_cached_branches_on_a_real_model(pretrained):
+    (found,) = check_search(pretrained(SMOL), Limits(10, frozenset([2])), SwapRule(0, 0, 3, 0), 1)
+    assert len(found.swaps) == 3
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("family", FAMILIES)
+def test_cuda_agrees_with_the_cpu(tiny, family):
+    assert check_search(tiny(family), Limits(10, frozenset([0])), SwapRule(0, 0, 6, 0.5), 3, "cuda")
+
+
+def test_a_stop_token_as_runner_up_ends_the_branch_and_still_forces_a_move(tiny):
+    folder = tiny("llama")
+    problem = problems_for(folder, 1)[0]
+    backend = TransformersBackend(
+        LanguageModel(folder, device="cpu"), Limits(6, frozenset([7])), 4, 999
+    )
+    (greedy,) = backend.greedy([problem])
+    (branch,) = backend.resume([Fork(0, 2, 7)])
+    assert (branch.tokens, branch.finish) == ([*greedy.tokens[:2], 7], "stop")
+    reference, context = (
+        load_pretrained(folder, "float32", "cpu"),
+        problem.prompt + greedy.tokens[:2],
+    )
+    assert branch.forced == forced_from_scratch(reference, context, problem.answers)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_bfloat16_stays_near_float32(tiny, family):
+    problems = list(problems_for(tiny(family), 2).values())
+    limits = Limits(3, frozenset())
+    exact, rough = (
+        TransformersBackend(LanguageModel(tiny(family), dtype, "cpu"), limits, 4, 999).greedy(
+            problems
+        )
+        for dtype in ("float32", "bfloat16")
+    )
+    for a, b in zip(exact, rough, strict=True):
+        assert b.top_two[0].p1 == pytest.approx(a.top_two[0].p1, rel=0.3)

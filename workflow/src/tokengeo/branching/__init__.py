@@ -1,0 +1,1 @@
+"""The swap search, written against a small backend protocol."""

@@ -1,0 +1,66 @@
+"""What the swap search asks of a backend. Everything is token ids."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+
+class TopTwo(NamedTuple):
+    first: int
+    second: int
+    p1: float
+    p2: float
+
+
+@dataclass(frozen=True)
+class Problem:
+    prompt: list[int]
+    # For each possible answer, the tokens that give it when appended to a completion.
+    answers: Mapping[str, list[int]]
+
+    @property
+    def longest_answer(self) -> int:
+        return max(map(len, self.answers.values()))
+
+
+class Fork(NamedTuple):
+    """Keep `step` tokens of a problem's greedy completion, add `token`, and finish greedily."""
+
+    problem: int
+    step: int
+    token: int
+
+
+@dataclass
+class Completion:
+    tokens: list[int]  # from the end of the prompt, with the stop token if one came
+    finish: str = ""  # stop or length
+    forced: str = ""  # a key of the problem's answers
+    top_two: list[TopTwo] = field(default_factory=list)  # per step, for greedy completions
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_new_tokens: int
+    stop_tokens: frozenset[int]
+
+    def finish(self, tokens: Sequence[int]) -> str:
+        """Why a completion is over, or the empty string while it is not."""
+        if tokens and tokens[-1] in self.stop_tokens:
+            return "stop"
+        return "length" if len(tokens) >= self.max_new_tokens else ""
+
+    def without_stop(self, tokens: list[int]) -> list[int]:
+        return tokens[:-1] if self.finish(tokens) == "stop" else tokens
+
+
+class Backend(Protocol):
+    def group_size(self, problems: Sequence[Problem]) -> int:
+        """How many of these problems one call of `greedy` may hold."""
+        ...
+
+    def greedy(self, problems: Sequence[Problem]) -> list[Completion]: ...
+
+    def resume(self, forks: Sequence[Fork]) -> list[Completion]:
+        """Finish forks of the problems in the latest call of `greedy`."""
+        ...

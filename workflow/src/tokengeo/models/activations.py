@@ -1,0 +1,79 @@
+"""Activations for the probe set and for swaps, from one pass per game."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from tokengeo.models.language_model import LanguageModel, require_finite
+from tokengeo.models.prefix_tree import PrefixTree
+
+SWAPS_AT_ONCE = 256
+VOCABULARY_AT_ONCE = 16_384
+
+
+def last_token_residuals(
+    model: LanguageModel, prompts: Sequence[list[int]], layers: Sequence[int]
+) -> NDArray[Any]:
+    """[prompt, layer, n]"""
+    tree = PrefixTree()
+    ends = [tree.add(prompt)[-1] for prompt in prompts]
+    return model.residuals(tree, ends, layers)[0].numpy()
+
+
+@torch.inference_mode()
+def swap_activations(
+    model: LanguageModel,
+    prompt: list[int],
+    greedy: list[int],
+    steps: list[int],
+    runners_up: list[int],
+    layer: int,
+) -> dict[str, NDArray[Any]]:
+    """Per swap of one completion: z, g, both residuals, p1, p2 and `top_pair_agrees`."""
+    tree = PrefixTree()
+    path = tree.add(prompt + greedy[: max(steps) + 1])
+    deciding = [path[len(prompt) + step - 1] for step in steps]
+    kept = [path[len(prompt) + step] for step in steps]
+    swapped = [tree.add([token], node)[0] for token, node in zip(runners_up, deciding, strict=True)]
+    y, every_z = model.residuals(tree, kept + swapped, [layer], finish=True)
+    assert every_z is not None
+    z = every_z[deciding].to(model.unembedding.device)
+    require_finite(z)
+    pairs = torch.tensor([[greedy[step] for step in steps], runners_up], device=z.device).T
+    blocks = zip(z.split(SWAPS_AT_ONCE), pairs.split(SWAPS_AT_ONCE), strict=True)
+    parts = zip(*(_charge_terms(model, *block) for block in blocks), strict=True)
+    p, g, agrees = (torch.cat(part).cpu() for part in parts)
+    return {
+        "z": z.float().cpu().numpy(),
+        "g": g.numpy(),
+        "y_greedy": y[: len(steps), 0].numpy(),
+        "y_branch": y[len(steps) :, 0].numpy(),
+        "p1": p[:, 0].double().numpy(),
+        "p2": p[:, 1].double().numpy(),
+        "top_pair_agrees": agrees.numpy(),
+    }
+
+
+def _charge_terms(model: LanguageModel, z: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """(p1 and p2, the gradient of log(p1 p2) with respect to unit z, whether they are on top)."""
+    logits = model.logits(z)
+    p = logits.softmax(-1)
+    # Either order counts, and so do ties, which are common in bfloat16.
+    agrees = logits.gather(1, pairs).min(-1).values >= logits.topk(2).values[:, 1]
+    by_logit = (-2 * p).scatter_add_(1, pairs, torch.ones_like(p[:, :2])) * model.logit_slopes(
+        logits
+    )
+    blocks = zip(
+        by_logit.split(VOCABULARY_AT_ONCE, 1),
+        model.unembedding.split(VOCABULARY_AT_ONCE),
+        strict=True,
+    )
+    by_z = torch.stack([weights @ rows.float() for weights, rows in blocks]).sum(0)
+    return p.gather(1, pairs), z.float().norm(dim=-1, keepdim=True) * by_z, agrees
+
+
+def token_rows(matrix: Tensor, tokens: Sequence[int]) -> NDArray[Any]:
+    return matrix[list(tokens)].float().cpu().numpy()

@@ -1,0 +1,102 @@
+"""Decode many continuations of a few prefixes, refilling the batch as rows finish."""
+
+from collections import deque
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from tokengeo.branching.protocol import TopTwo
+from tokengeo.models.language_model import LanguageModel, require_finite
+from tokengeo.models.prefix_tree import PrefixTree
+from tokengeo.models.shared_cache import Prefill, SharedCache, Step
+from tokengeo.progress import Progress
+
+
+class Reply(NamedTuple):
+    top_two: TopTwo
+    log_probabilities: Tensor  # a view into the whole batch: use it, do not keep it
+
+
+# A script yields tokens to feed and is sent the prediction that follows them. In place of a
+# token it may yield the vector that the first block should be given.
+Script = Generator[Sequence[int | Tensor], Reply, None]
+
+
+@dataclass
+class Row:
+    prefix: int
+    shared: int  # how many tokens of that prefix the row continues
+    script: Script
+    extends_prefix: bool = False  # whether later rows may continue this one
+    own: int = 0
+    waiting: deque[int | Tensor] = field(default_factory=deque)
+
+    def advance(self, reply: Reply | None) -> bool:
+        """Take the script's next tokens; False once it has ended."""
+        try:
+            self.waiting.extend(next(self.script) if reply is None else self.script.send(reply))
+        except StopIteration:
+            return False
+        return True
+
+
+class Decoder:
+    @torch.inference_mode()
+    def __init__(
+        self, model: LanguageModel, prefixes: Sequence[list[int]], batch_size: int, room: int
+    ) -> None:
+        """`room` is the most tokens that one row feeds."""
+        self._model, self._batch_size = model, batch_size
+        self._cache = SharedCache(len(prefixes), max(map(len, prefixes)) + room, batch_size, room)
+        for index, tokens in enumerate(prefixes):
+            if tokens:
+                tree = PrefixTree()
+                tree.add(tokens)
+                model.run(model.embed(tokens), tree.positions, Prefill(self._cache, index, tree))
+
+    @torch.inference_mode()
+    def run(self, rows: Sequence[Row], what: str) -> None:
+        """Run every script to its end. Rows of one prefix should be adjacent."""
+        progress = Progress(what, len(rows))
+        queue = (row for row in rows if row.advance(None))
+        active = [row for _, row in zip(range(self._batch_size), queue, strict=False)]
+        while active:
+            finished = [
+                slot for slot, reply in self._step(active) if not active[slot].advance(reply)
+            ]
+            for slot in reversed(finished):
+                row = active[slot]
+                if row.extends_prefix:
+                    self._cache.extend_prefix(row.prefix, row.shared, slot, row.own)
+                if successor := next(queue, None):
+                    active[slot] = successor
+                    continue
+                last = active.pop()
+                if slot < len(active):
+                    self._cache.move_row(len(active), slot, last.own)
+                    active[slot] = last
+            progress.advance(len(finished))
+
+    def _step(self, active: list[Row]) -> list[tuple[int, Reply]]:
+        fed = [row.waiting.popleft() for row in active]
+        vectors = self._model.embed([item if isinstance(item, int) else 0 for item in fed])
+        for slot, item in enumerate(fed):
+            if isinstance(item, Tensor):
+                vectors[slot] = item
+        shared, own = [row.shared for row in active], [row.own for row in active]
+        plan = Step(self._cache, [row.prefix for row in active], shared, own)
+        z = self._model.run(vectors, [row.shared + row.own for row in active], plan)
+        for row in active:
+            row.own += 1
+        asking = [slot for slot, row in enumerate(active) if not row.waiting]
+        if not asking:
+            return []
+        scores = self._model.logits(z[asking]).log_softmax(-1)
+        best = scores.topk(2)
+        require_finite(best.values)
+        pairs = zip(best.indices.tolist(), best.values.exp().tolist(), strict=True)
+        replies = map(Reply, (TopTwo(*ids, *ps) for ids, ps in pairs), scores)
+        return list(zip(asking, replies, strict=True))

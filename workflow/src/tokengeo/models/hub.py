@@ -1,0 +1,76 @@
+"""Get a model's files: from a local folder, the Hugging Face cache, or the Hub."""
+
+from fnmatch import fnmatch
+from pathlib import Path
+
+from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HFValidationError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
+
+from tokengeo.errors import UserError
+
+SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
+# Mistral's repositories hold a second copy of everything, in a format that vLLM would prefer.
+OTHER_FORMATS = [
+    "consolidated*",
+    "params.json",
+    "tekken.json",
+    "onnx/*",
+    "openvino/*",
+    "original/*",
+]
+WEIGHT_FORMATS = ["model*.safetensors", "pytorch_model*.bin"]
+
+
+def fetch(source: str, revision: str | None, weights: bool) -> tuple[Path, str | None]:
+    """The model's folder and, for a model from the Hub, its commit."""
+    local = Path(source).expanduser()
+    if local.is_dir():
+        folder, commit = local, None
+    elif source.startswith(("/", ".", "~")):
+        raise UserError(f"The model folder {source} does not exist.")
+    else:
+        try:
+            folder = _download(source, revision, weights)
+        except Exception as error:  # the Hub's errors share no base class
+            raise UserError(explain_failure(source, revision, error)) from error
+        commit = folder.name
+    if not (folder / "config.json").is_file():
+        raise UserError(f"{source} is not a transformers model: it has no config.json.")
+    if (weights or commit is None) and not any(any(folder.glob(p)) for p in WEIGHT_FORMATS):
+        raise UserError(f"{source} has no weights ({' or '.join(WEIGHT_FORMATS)}) in {folder}.")
+    return folder, commit
+
+
+def _download(source: str, revision: str | None, weights: bool) -> Path:
+    wanted = list(SMALL_FILES)
+    if weights:
+        try:
+            names = HfApi().list_repo_files(source, revision=revision)
+        except Exception:  # offline: the cache may still hold the model
+            names = []
+        offered = [p for p in WEIGHT_FORMATS if any(fnmatch(name, p) for name in names)]
+        wanted += offered[:1]
+    return Path(
+        snapshot_download(
+            source, revision=revision, allow_patterns=wanted, ignore_patterns=OTHER_FORMATS
+        )
+    )
+
+
+def explain_failure(source: str, revision: str | None, error: BaseException) -> str:
+    log_in = "log in with `hf auth login` (`./run hf auth login` in a checkout) or set HF_TOKEN"
+    causes = [error, error.__cause__]
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        return f"{source} is gated. Accept its terms at huggingface.co/{source}, then {log_in}."
+    if any(isinstance(cause, RevisionNotFoundError) for cause in causes):
+        return f"{source} has no revision {revision}."
+    missing = f"The model {source} cannot be found: it is not a local folder"
+    if isinstance(error, RepositoryNotFoundError | HFValidationError):
+        return f"{missing} or a model on Hugging Face. If it is private, {log_in}."
+    reason = str(error).strip().partition("\n")[0]
+    return f"{missing}, and fetching it failed ({reason}). If it is private or gated, {log_in}."

@@ -1,0 +1,91 @@
+"""The swap search on transformers. Branches continue the greedy run's keys and values."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from tokengeo.branching.forcing import ForcedAnswer
+from tokengeo.branching.protocol import Completion, Fork, Limits, Problem
+from tokengeo.models.decoder import Decoder, Row, Script
+from tokengeo.models.description import describe
+from tokengeo.models.language_model import LanguageModel
+
+
+class TransformersBackend:
+    def __init__(self, model: LanguageModel, limits: Limits, batch_size: int, cache_tokens: int):
+        self._model, self._limits = model, limits
+        # Half of the cache for the prompts with their greedy runs, and half for the branches.
+        self._batch_size, self._half_cache = batch_size, cache_tokens // 2
+        self._decoder: Decoder | None = None
+        self._problems: Sequence[Problem] = []
+        self._greedy: list[Completion] = []
+
+    def facts(self) -> dict[str, Any]:
+        return {"backend": f"transformers {transformers.__version__}", "device": self._model.device}
+
+    def _room(self, problems: Sequence[Problem]) -> int:
+        return 1 + self._limits.max_new_tokens + max(p.longest_answer for p in problems)
+
+    def group_size(self, problems: Sequence[Problem]) -> int:
+        longest = max(len(problem.prompt) for problem in problems) + self._room(problems)
+        return max(1, self._half_cache // longest)
+
+    def greedy(self, problems: Sequence[Problem]) -> list[Completion]:
+        room = self._room(problems)
+        rows = max(1, min(self._batch_size, self._half_cache // room))
+        self._decoder = None  # free the last group's cache first
+        self._decoder = Decoder(self._model, [p.prompt[:-1] for p in problems], rows, room)
+        self._problems, self._greedy = problems, [Completion([]) for _ in problems]
+        runs = [
+            Row(index, len(p.prompt) - 1, self._finish(p, run, p.prompt[-1:]), extends_prefix=True)
+            for index, (p, run) in enumerate(zip(problems, self._greedy, strict=True))
+        ]
+        self._decoder.run(runs, "greedy completions")
+        return self._greedy
+
+    def resume(self, forks: Sequence[Fork]) -> list[Completion]:
+        assert self._decoder is not None
+        branches, rows = [], []
+        for index, step, token in forks:
+            problem, branch = (
+                self._problems[index],
+                Completion([*self._greedy[index].tokens[:step], token]),
+            )
+            branches.append(branch)
+            rows.append(
+                Row(index, len(problem.prompt) + step, self._finish(problem, branch, [token]))
+            )
+        self._decoder.run(rows, "branches")
+        return branches
+
+    def _finish(self, problem: Problem, completion: Completion, unfed: list[int]) -> Script:
+        is_greedy = not completion.tokens
+        while not self._limits.finish(completion.tokens):
+            top_two, _ = yield unfed
+            unfed = [top_two.first]
+            completion.tokens.append(top_two.first)
+            if is_greedy:
+                completion.top_two.append(top_two)
+        completion.finish = self._limits.finish(completion.tokens)
+
+        unfed = self._limits.without_stop(unfed)
+        forced = ForcedAnswer(problem.answers)
+        while forced.answer is None:
+            shared, allowed = forced.question()
+            _, scores = yield unfed + shared
+            unfed = [allowed[int(scores[allowed].argmax())]]
+            forced.choose(shared, unfed[0])
+        completion.forced = forced.answer
+
+
+@contextmanager
+def open_backend(
+    folder: Path, dtype: str, limits: Limits, context: int, runtime: dict[str, Any]
+) -> Iterator[TransformersBackend]:
+    size = describe(folder)
+    cache_tokens = int(runtime["cache_gb"] * 1e9) // (2 * 4 * size.layers * size.key_width)
+    model = LanguageModel(folder, dtype, runtime["device"])
+    yield TransformersBackend(model, limits, runtime["batch_size"], cache_tokens)
