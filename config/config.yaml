@@ -1,0 +1,29 @@
+# The demo: a small real model on a laptop. config/README.md describes every key.
+run: demo
+
+models:
+  smollm2:
+    source: HuggingFaceTB/SmolLM2-135M-Instruct
+
+games:
+  count: 240
+  plies: 40
+
+probe_set:
+  games_per_label: 60
+
+sweep:
+  layers: [4, 8, 12, 16, 20]
+  games: 70
+
+branching:
+  positions: 40
+  positions_per_shard: 20
+  min_ply: 10
+  max_ply: 40
+  max_new_tokens: 48
+  max_swaps_per_position: 16
+  target_points: 100
+
+stockfish:
+  nodes: 50000

@@ -1,0 +1,37 @@
+# The paper's experiment. Run a pilot and `tokengeo plan` first: see docs/cluster.md.
+run: paper
+
+models:
+  qwen:
+    source: Qwen/Qwen2.5-32B-Instruct
+    layer: 20
+    dtype: bfloat16
+    backend: vllm
+    device: cuda
+    gpus: 2 # of 80 GB; 4 of 40 GB
+    size: { parameters: 32.8e+9, layers: 64, width: 5120, key_width: 1024 }
+  mistral:
+    source: mistralai/Mistral-Small-3.1-24B-Instruct-2503
+    layer: 30
+    dtype: bfloat16
+    backend: vllm
+    device: cuda
+    gpus: 1 # of 80 GB; 2 of 40 GB
+    size: { parameters: 24.0e+9, layers: 40, width: 5120, key_width: 1024 }
+
+games:
+  count: 4000
+  plies: 200
+
+probe_set:
+  games_per_label: 250
+  shards: 4
+
+branching:
+  positions: 400
+  positions_per_shard: 20
+  max_new_tokens: 1024
+  min_p2: 0
+  max_swaps_per_position: 40 # null tries every step: the paper's brute force
+  answer: parse
+  target_points: 4000

@@ -1,0 +1,42 @@
+# Every stage on tiny random-weight models, with no download. Its numbers mean nothing.
+run: tiny
+
+models:
+  llama:
+    source: tiny:llama
+  neox:
+    source: tiny:gpt_neox
+    layer: 2
+
+games:
+  count: 60
+  plies: 16
+
+probe_set:
+  games_per_label: 20
+  min_train_games: 8
+  min_test_games: 2
+  shards: 1
+
+sweep:
+  layers: [1, 3]
+  labels: 8
+
+branching:
+  positions: 4
+  positions_per_shard: 2
+  min_ply: 6
+  max_ply: 12
+  max_new_tokens: 10
+  min_p2: 0
+  max_swaps_per_position: 6
+  noise_floor_share: 0.3
+
+stockfish:
+  nodes: 1000
+
+plots:
+  dpi: 70
+
+resources:
+  threads: 1

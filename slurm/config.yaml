@@ -1,0 +1,20 @@
+# Edit the account and the partition. docs/cluster.md explains the rest.
+executor: slurm
+default-resources:
+  slurm_account: my-account
+  slurm_partition: my-partition
+
+# If GPUs have a partition of their own, name it here:
+# set-resources:
+#   shard_completions: &gpu_job
+#     slurm_partition: my-gpu-partition
+#   sweep_activations: *gpu_job
+#   probe_activations: *gpu_job
+#   branch_activations: *gpu_job
+
+jobs: 50
+local-cores: 2
+retries: 2 # each retry asks for more memory and time
+keep-going: true
+latency-wait: 60
+slurm-status-command: squeue # sacct hangs on a cluster without accounting

@@ -1,0 +1,21 @@
+rule report_page:
+    """The page that a person opens, and the record of what produced it."""
+    input:
+        models=expand(rules.fetch_model.output.model, model=cfg.models),
+        engines=expand(rules.score_moves.output.engine, model=CHESS_MODELS),
+        summaries=expand(rules.chess_tables.output.summary, model=CHESS_MODELS),
+        figures=FIGURES,
+    output:
+        page=RUN / "report.html",
+        provenance=RUN / "provenance.json",
+    log:
+        RUN / "logs/report_page.log",
+    benchmark:
+        RUN / "benchmarks/report_page.tsv"
+    localrule: True
+    conda:
+        CONDA
+    params:
+        **pipeline.params("report_page"),
+    shell:
+        RUN_STAGE

@@ -1,0 +1,71 @@
+rule fetch_stockfish:
+    """Find Stockfish, or unpack the distribution's package."""
+    output:
+        ready=RUN / "setup/stockfish.json",
+    log:
+        RUN / "logs/fetch_stockfish.log",
+    benchmark:
+        RUN / "benchmarks/fetch_stockfish.tsv"
+    priority: 10
+    localrule: True
+    conda:
+        CONDA
+    params:
+        **pipeline.params("stockfish", path=cfg.stockfish.path),
+    shell:
+        RUN_STAGE
+
+
+rule check_stockfish:
+    """Start it where jobs run, since a compute node may lack the login node's programs."""
+    input:
+        ready=rules.fetch_stockfish.output.ready,
+    output:
+        ready=RUN / "setup/stockfish_on_node.json",
+    log:
+        RUN / "logs/check_stockfish.log",
+    benchmark:
+        RUN / "benchmarks/check_stockfish.tsv"
+    priority: 10
+    conda:
+        CONDA
+    resources:
+        **cpu_resources(minutes=5),
+    params:
+        **pipeline.params("stockfish", path=cfg.stockfish.path),
+    shell:
+        RUN_STAGE
+
+
+rule build_vllm:
+    """Build vLLM's environment, unless the config names the site's."""
+    output:
+        ready=RUN / "setup/vllm.json",
+    log:
+        RUN / "logs/build_vllm.log",
+    benchmark:
+        RUN / "benchmarks/build_vllm.tsv"
+    localrule: True
+    conda:
+        CONDA
+    params:
+        **pipeline.params("vllm_environment", build=cfg.vllm.python is None),
+    shell:
+        RUN_STAGE
+
+
+rule fetch_model:
+    """Download a model, so that compute nodes need no network."""
+    output:
+        model=MODEL / "model.json",
+    log:
+        RUN / "logs/fetch_model/{model}.log",
+    benchmark:
+        RUN / "benchmarks/fetch_model/{model}.tsv"
+    localrule: True
+    conda:
+        CONDA
+    params:
+        **pipeline.params("model"),
+    shell:
+        RUN_STAGE

@@ -1,0 +1,3 @@
+from tokengeo.cli import main
+
+main()

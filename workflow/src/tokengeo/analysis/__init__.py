@@ -1,0 +1,1 @@
+"""Reduce stored results to the tables that figures and the report show."""

@@ -1,0 +1,80 @@
+"""The `tokengeo` command."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokengeo.config.loading import parse_config, read_yaml
+from tokengeo.config.schema import Config
+from tokengeo.errors import UserError
+from tokengeo.paths import PROJECT
+from tokengeo.pipeline.rules import default_config, merged
+
+EDITABLE = ("config", "slurm")
+
+
+def run(arguments: Sequence[str]) -> None:
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile")]
+    os.execv(sys.executable, [*command, *arguments])
+
+
+def init() -> None:
+    for source in sorted(file for name in EDITABLE for file in (PROJECT / name).iterdir()):
+        target = source.relative_to(PROJECT)
+        if target.exists():
+            print(f"kept   {target}")
+        else:
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(source, target)
+            print(f"wrote  {target}")
+
+
+def load(files: Sequence[Path]) -> Config:
+    raw: dict[str, object] = {}
+    for file in files:
+        raw = merged(raw, read_yaml(file))
+    return parse_config(raw)
+
+
+def plan(files: Sequence[Path], pilot: Path | None) -> None:
+    from tokengeo.plan import describe_plan
+
+    print(describe_plan(load(files), pilot))
+    dry_run = [sys.executable, "-m", "tokengeo", "run", "--dry-run", "--quiet", "rules"]
+    done = subprocess.run(
+        [*dry_run, "--configfile", *files], capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise UserError(f"The dry run failed:\n{done.stdout}{done.stderr}")
+    totals = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("total ")]
+    print(f"Jobs left to run in this folder: {totals[0] if totals else 0}")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="tokengeo")
+    commands = top.add_subparsers(dest="command", required=True)
+    commands.add_parser("run", help="run the workflow here; further arguments go to Snakemake")
+    commands.add_parser("init", help="write editable configs and a SLURM profile here")
+    costs = commands.add_parser("plan", help="print what a config will cost")
+    costs.add_argument("files", nargs="*", type=Path, metavar="CONFIG", help="default: the demo")
+    costs.add_argument("--configfile", nargs="+", type=Path, default=[], help="the same as CONFIG")
+    costs.add_argument("--pilot", type=Path, help="a finished run, such as results/pilot")
+    return top
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["run"]:
+        run(sys.argv[2:])
+    arguments = parser().parse_args()
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        if arguments.command == "init":
+            init()
+        else:
+            plan(arguments.files + arguments.configfile or [default_config()], arguments.pilot)
+    except UserError as error:
+        sys.exit(f"tokengeo: {error}")

@@ -1,0 +1,54 @@
+"""The look that all figures share."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from tokengeo.store.files import replacing
+
+BLUE, ORANGE, GREEN, RED, PINK, BROWN, _, GREY, *_ = sns.color_palette("colorblind")
+
+
+def use_style() -> None:
+    mpl.use("agg")
+    sns.set_theme(style="ticks", palette="colorblind")
+
+
+def panels(
+    rows: int, columns: int, title: str, size: tuple[float, float] = (5.0, 3.6), share: bool = False
+) -> tuple[Figure, NDArray[np.object_]]:
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.4), layout="constrained")
+    FigureCanvasAgg(figure)  # or every measurement of text allocates a new renderer
+    figure.suptitle(title)
+    return figure, figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share)
+
+
+def panel_per(
+    table: pd.DataFrame, column: str, title: str, size: tuple[float, float] = (5.0, 3.6)
+) -> tuple[Figure, Iterator[tuple[str, pd.DataFrame, Axes]]]:
+    """A row of panels, one for each value of `column` in order of appearance."""
+    groups = table.groupby(column, sort=False)
+    figure, axes = panels(1, groups.ngroups, title, size)
+    return figure, ((str(key), part, ax) for (key, part), ax in zip(groups, axes[0], strict=True))
+
+
+def nothing_to_draw(title: str, reason: str) -> Figure:
+    figure, axes = panels(1, 1, title, (7, 1))
+    axes[0, 0].text(0.5, 0.5, reason, ha="center", va="center")
+    axes[0, 0].set_axis_off()
+    return figure
+
+
+def save(figure: Figure, path: Path, dpi: int) -> None:
+    # Without a date, the same table gives the same file.
+    metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=dpi, metadata=metadata)

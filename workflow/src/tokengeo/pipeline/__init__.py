@@ -1,0 +1,1 @@
+"""What the Snakefile needs to turn a config into jobs."""

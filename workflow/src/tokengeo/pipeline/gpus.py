@@ -1,0 +1,61 @@
+"""Give each local job GPUs of its own. Under SLURM the scheduler does this."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tokengeo.errors import UserError
+
+
+def visible_gpus() -> list[str]:
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if listed is not None:
+        return [gpu for gpu in listed.replace(" ", "").split(",") if gpu not in ("", "-1")]
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
+    answer = subprocess.run(query, capture_output=True, text=True, check=False)
+    return answer.stdout.split() if answer.returncode == 0 else []
+
+
+@contextmanager
+def claim_gpus(count: int) -> Iterator[list[str]]:
+    """Wait for `count` free GPUs and show only them. A killed job's locks vanish with it."""
+    gpus = visible_gpus()
+    if not gpus:
+        yield []
+        return
+    if count > len(gpus):
+        raise UserError(f"The model's `gpus` is {count}, and this machine shows {len(gpus)}.")
+    announced = False
+    while True:
+        with ExitStack() as locks:
+            mine: list[str] = []
+            for gpu in gpus:
+                if len(mine) < count and _try_lock(gpu, locks):
+                    mine.append(gpu)
+            if len(mine) == count:
+                os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(mine)
+                yield mine
+                return
+        if not announced:
+            print("Waiting for a free GPU.", file=sys.stderr)
+            announced = True
+        time.sleep(0.5)
+
+
+def _try_lock(gpu: str, locks: ExitStack) -> bool:
+    name = f"tokengeo-{os.getuid()}-gpu-{gpu.replace('/', '-')}.lock"
+    file = locks.enter_context(Path(tempfile.gettempdir(), name).open("a"))  # noqa: SIM115
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

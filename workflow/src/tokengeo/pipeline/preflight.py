@@ -1,0 +1,108 @@
+"""Find what would stop a run, before its first job.
+
+This is not a rule, because Snakemake reruns all that depends on a rule that reruns: a check of
+every position would regenerate every shard whenever a position was added.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tokengeo.config.schema import Config
+from tokengeo.errors import UserError
+from tokengeo.games.notation import to_uci
+from tokengeo.games.prompts import position_prompts
+from tokengeo.games.random_games import branch_position, probe_game
+from tokengeo.games.stockfish import ensure_stockfish, find_stockfish
+from tokengeo.pipeline.settings import Settings
+
+MODEL_RULES = {
+    "fetch_model",
+    "shard_completions",
+    "sweep_activations",
+    "probe_activations",
+    "branch_activations",
+}
+# The probe set is not known yet, so this many of its candidate games stand in for it.
+SAMPLED_GAMES = 100
+
+
+def check(config: Config, scheduled: list[tuple[str, str | None]]) -> None:
+    rules = {rule for rule, _ in scheduled}
+    if "fetch_stockfish" in rules:
+        find_stockfish(config.stockfish.path)
+    elif "score_moves" in rules:
+        ensure_stockfish(config.stockfish.path)
+    for name, entry in config.models.items():
+        if own := {rule for rule, model in scheduled if model == name} & MODEL_RULES:
+            try:
+                _check_model(config, name, own)
+            except UserError as error:
+                raise UserError(f"models.{name}: {error}") from error
+            if entry.backend == "vllm" and "shard_completions" in own:
+                _check_vllm(config, will_be_built="build_vllm" in rules)
+
+
+def _check_model(config: Config, name: str, rules: set[str]) -> None:
+    # These import torch, which a run that only redraws figures should not wait for.
+    from tokengeo.models.description import describe
+    from tokengeo.models.text import Tokenizer
+    from tokengeo.stages.fetched import fetched_model
+    from tokengeo.stages.model import obtain
+    from tokengeo.stages.pool_activations import check_pool_prompt
+    from tokengeo.stages.problems import branch_problem, needed_context
+
+    entry, settings, section = config.models[name], Settings(config), config.branching
+    with tempfile.TemporaryDirectory() as scratch:
+        if "fetch_model" in rules:
+            folder, _ = obtain(entry.source, entry.revision, weights=False, at=Path(scratch))
+            model = describe(folder)
+        else:
+            folder, model = fetched_model(Path("results", config.run, "models", name, "model.json"))
+        tokenizer = Tokenizer(folder, **settings.chat(name))
+
+    if entry.layer:
+        model.check_layer(entry.layer, "layer")
+    elif config.sweep.layers:
+        model.check_layer(max(config.sweep.layers), "An entry of sweep.layers")
+    if "shard_completions" in rules:
+        games = (
+            to_uci(branch_position(config.seed, game, section.min_ply, section.max_ply))
+            for game in range(section.positions)
+        )
+        problems = (
+            branch_problem(tokenizer, settings.template, config.prompt.cue, g) for g in games
+        )
+        needed_context(problems, section.max_new_tokens, model)
+    if rules & {"sweep_activations", "probe_activations"}:
+        for game in range(min(SAMPLED_GAMES, config.games.count)):
+            board = probe_game(config.seed, game, config.games.plies)
+            (text,) = position_prompts(settings.template, to_uci(board), [board.ply()])
+            check_pool_prompt(len(tokenizer.prompt(text)), model)
+
+
+def _check_vllm(config: Config, will_be_built: bool) -> None:
+    from tokengeo.stages.vllm_environment import build
+
+    if config.vllm.python is None:
+        if not will_be_built:
+            build()  # does nothing unless the pins changed or the folder is gone
+        return
+    python = shutil.which(os.path.expanduser(config.vllm.python))
+    # Importing vLLM needs a GPU, which a login node may lack.
+    probe = "import importlib.util, sys; sys.exit(importlib.util.find_spec('vllm') is None)"
+    if not python or subprocess.run([python, "-c", probe], check=False).returncode:
+        raise UserError(f"vllm.python: {config.vllm.python} is not an interpreter that has vLLM.")
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    message = json.load(sys.stdin)
+    try:
+        check(Config.model_validate(message["config"]), message["scheduled"])
+    except UserError as error:
+        sys.exit(f"tokengeo: {error}")

@@ -1,0 +1,71 @@
+"""What to ask a scheduler for. None of it is part of a result, so changing it reruns nothing."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tokengeo.config.schema import Config, Size
+from tokengeo.pipeline import workload
+from tokengeo.store.files import read_record
+
+# Deliberately slow: a job that times out loses its shard, and spare time costs only queueing.
+FLOPS_PER_DEVICE = {"vllm": 25e12, "transformers": 8e12, "cpu": 4e10}
+START_MINUTES = 30
+LOADING_GB_PER_MINUTE = 3
+Resource = Callable[..., int | str]
+
+
+def gpus(config: Config, model: str) -> int:
+    entry = config.models[model]
+    return 0 if entry.device in ("cpu", "mps") else entry.gpus
+
+
+def weights_gb(config: Config, model: str, size: Size) -> float:
+    return size.parameters * (4 if config.models[model].dtype == "float32" else 2) / 1e9
+
+
+def model_resources(config: Config, tokens: Callable[[Config], float]) -> dict[str, Resource]:
+    """Resources of a rule that loads a model and computes about `tokens(config)` tokens."""
+
+    def size_of(wildcards: Any, inputs: Any) -> Size:
+        # While the record is missing, Snakemake shows the resource as to be determined.
+        stated = config.models[wildcards.model].size
+        return stated or size_in(read_record(Path(inputs.model))["description"])
+
+    def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
+        weights = weights_gb(config, wildcards.model, size_of(wildcards, input))
+        gigabytes = 4 + 1.25 * weights + config.resources.cache_gb
+        return math.ceil(1000 * gigabytes * (1 + attempt) / 2)
+
+    def runtime(wildcards: Any, input: Any, attempt: int) -> str:
+        size, count = size_of(wildcards, input), gpus(config, wildcards.model)
+        backend = config.models[wildcards.model].backend
+        rate = FLOPS_PER_DEVICE[backend if count else "cpu"]
+        loading = weights_gb(config, wildcards.model, size) / LOADING_GB_PER_MINUTE
+        computing = 2 * size.parameters * tokens(config) / rate / 60
+        return f"{math.ceil((START_MINUTES + loading + computing) * attempt)}m"
+
+    return {
+        "gpu": lambda wildcards: gpus(config, wildcards.model),
+        "tasks_per_gpu": lambda wildcards: 0,  # one task, however many GPUs
+        "mem_mb": mem_mb,
+        "runtime": runtime,
+    }
+
+
+def size_in(description: dict[str, Any]) -> Size:
+    return Size(**{name: description[name] for name in Size.model_fields})
+
+
+def cpu_resources(minutes: float = 30) -> dict[str, Resource]:
+    return {
+        "mem_mb": lambda wildcards, attempt: 8000 * attempt,
+        "runtime": lambda wildcards, attempt: f"{math.ceil(minutes * attempt)}m",
+    }
+
+
+def evals_minutes(config: Config) -> float:
+    """On one core at 200,000 nodes a second, if each position has thirty moves to score."""
+    moves = min(30, workload.swaps_per_position(config) + 1)
+    return 30 + config.branching.positions * moves * config.stockfish.nodes / 2e5 / 60

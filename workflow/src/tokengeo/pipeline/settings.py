@@ -1,0 +1,144 @@
+"""The part of the config that each job sees. A job reruns when its part changes, and only then."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tokengeo.config.loading import read_template
+from tokengeo.config.schema import Config
+from tokengeo.paths import PROJECT, PROMPTS
+from tokengeo.pipeline.digest import files_digest, folder_digest
+
+Values = dict[str, Any]
+RESOURCE_KEYS = {"device", "gpus", "size"}
+
+
+class Settings:
+    """One method per rule, taking the rule's wildcards.
+
+    The key `modules` lists source that a stage loads by name, so that its digest includes it.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    @cached_property
+    def template(self) -> str:
+        path = Path(self.config.prompt.template or PROMPTS / "chess.txt")
+        return read_template(path, ["pgn"], ["side", "Side"])
+
+    def check_files(self) -> None:
+        """Read the user's prompt files now, so that a bad one stops the run before any job."""
+        _ = self.template
+
+    def chat(self, model: str) -> Values:
+        return self.config.models[model].model_dump(include={"chat_template", "system_prompt"})
+
+    def model(self, model: str) -> Values:
+        entry = self.config.models[model]
+        folder = Path(entry.source).expanduser()
+        return {
+            "source": entry.source,
+            "revision": entry.revision,
+            "contents": folder_digest(folder) if folder.is_dir() else None,
+            "modules": ["tokengeo.models.tiny"] if entry.source.startswith("tiny:") else [],
+        }
+
+    def probe_games(self) -> Values:
+        return {"seed": self.config.seed, **self.config.games.model_dump()}
+
+    def branch_games(self, shard: str) -> Values:
+        games = self.config.branching.shards()[int(shard)]
+        plies = self.config.branching.model_dump(include={"min_ply", "max_ply"})
+        return {"seed": self.config.seed, "start": games.start, "stop": games.stop, **plies}
+
+    def probe_set(self) -> Values:
+        section = self.config.probe_set
+        return {
+            "seed": self.config.seed,
+            "min_ply": section.min_ply,
+            "targets": section.targets(),
+            "minimum": section.minimum(),
+        }
+
+    def sweep_set(self) -> Values:
+        sizes = self.config.sweep.model_dump(include={"games", "labels"})
+        return {"seed": self.config.seed, "negatives": self.config.probes.negatives, **sizes}
+
+    def completions(self, model: str, shard: str) -> Values:
+        entry, section = self.config.models[model], self.config.branching
+        rule = {"min_p2", "max_swaps_per_position", "noise_floor_share"}
+        vllm = self.config.vllm.model_dump(exclude={"python"})
+        return {
+            "modules": [f"tokengeo.models.{entry.backend}_backend"],
+            "backend_options": vllm if entry.backend == "vllm" else {},
+            "dtype": entry.dtype,
+            "chat": self.chat(model),
+            "template": self.template,
+            "cue": self.config.prompt.cue,
+            "max_new_tokens": section.max_new_tokens,
+            "rule": {"seed": self.config.seed, **section.model_dump(include=rule)},
+        }
+
+    def answers(self, model: str) -> Values:
+        return {"answer": self.config.branching.answer}
+
+    def evals(self, model: str) -> Values:
+        return self.config.stockfish.model_dump()
+
+    def _pool_activations(self, model: str, shard: str) -> Values:
+        dtype = self.config.models[model].dtype
+        return {
+            "dtype": dtype,
+            "chat": self.chat(model),
+            "template": self.template,
+            "shard": int(shard),
+        }
+
+    def sweep_activations(self, model: str, shard: str) -> Values:
+        section = self.config.sweep
+        return {
+            **self._pool_activations(model, shard),
+            "shards": section.shards,
+            "layers": section.layers,
+        }
+
+    def probe_activations(self, model: str, shard: str) -> Values:
+        layer, shards = self.config.models[model].layer, self.config.probe_set.shards
+        layers = [layer] if layer else None
+        return {**self._pool_activations(model, shard), "shards": shards, "layers": layers}
+
+    def branch_activations(self, model: str, shard: str) -> Values:
+        return self.config.models[model].model_dump(include={"dtype", "layer"})
+
+    def probes(self, model: str) -> Values:
+        return {"inverse_penalty": self.config.probes.inverse_penalty}
+
+    layer = probes
+
+    def holonomy(self, model: str) -> Values:
+        return self.config.holonomy.model_dump(exclude={"charge"})
+
+    def figure_tables(self, model: str) -> Values:
+        return {
+            "seed": self.config.seed,
+            "negatives": self.config.probes.negatives,
+            "charge": self.config.holonomy.charge,
+        }
+
+    def coverage_figure(self) -> Values:
+        return {"modules": ["tokengeo.figures.boards"], "dpi": self.config.plots.dpi}
+
+    def chess_figures(self, model: str) -> Values:
+        modules = ["tokengeo.figures.boards", "tokengeo.figures.couplings"]
+        return {"modules": modules, "dpi": self.config.plots.dpi}
+
+    def report_page(self) -> Values:
+        resources: Any = {
+            "resources": True,
+            "models": {"__all__": RESOURCE_KEYS},
+            "vllm": {"python"},
+        }
+        config = self.config.model_dump_json(exclude=resources)
+        pages = sorted((PROJECT / "workflow/report").iterdir())
+        return {"config": config, "templates": files_digest(*pages)}

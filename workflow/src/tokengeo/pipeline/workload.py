@@ -1,0 +1,59 @@
+"""How much work a config implies, before anything has run.
+
+Completions are taken to run to their length limit, so token counts lean high.
+"""
+
+import math
+
+from tokengeo.config.schema import Config
+
+TOKENS_PER_PLY = 4.5
+TEMPLATE_TOKENS = 100
+POOL_GAMES_PER_TARGET = 5.5
+POOL_ROWS_PER_TARGET = 185
+
+
+def swaps_per_position(config: Config) -> float:
+    section = config.branching
+    # A rough curve for the share of steps whose runner-up is likely enough; p2 never passes 0.5.
+    eligible = section.max_new_tokens * max(0, 1 - math.sqrt(2 * section.min_p2))
+    return min(eligible, section.max_swaps_per_position or math.inf)
+
+
+def tokens_per_position(config: Config) -> float:
+    section = config.branching
+    branches = swaps_per_position(config) * (1 + section.noise_floor_share)
+    return section.max_new_tokens + branches * (section.max_new_tokens + 1) / 2
+
+
+def pool_games(config: Config) -> float:
+    # Short games leave many labels rare, and then most candidates are wanted.
+    wanted = POOL_GAMES_PER_TARGET * config.probe_set.games_per_label
+    return min(config.games.count, wanted * max(1, 200 / config.games.plies))
+
+
+def pool_rows(config: Config) -> float:
+    wanted = POOL_ROWS_PER_TARGET * config.probe_set.games_per_label
+    return min(wanted, pool_games(config) * config.games.plies / 2)
+
+
+def _game_tokens(config: Config) -> float:
+    return 2 * (TEMPLATE_TOKENS + TOKENS_PER_PLY * config.games.plies) + 3 * config.games.plies
+
+
+def completion_shard(config: Config) -> float:
+    return len(config.branching.shards()[0]) * tokens_per_position(config)
+
+
+def branch_shard(config: Config) -> float:
+    section = config.branching
+    prompt = TEMPLATE_TOKENS + TOKENS_PER_PLY * section.max_ply
+    return len(section.shards()[0]) * (prompt + section.max_new_tokens + swaps_per_position(config))
+
+
+def probe_shard(config: Config) -> float:
+    return pool_games(config) * _game_tokens(config) / config.probe_set.shards
+
+
+def sweep_shard(config: Config) -> float:
+    return config.sweep.games * _game_tokens(config) / config.sweep.shards

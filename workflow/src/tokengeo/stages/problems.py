@@ -1,0 +1,23 @@
+"""Chess positions as token ids, checked against the model's context."""
+
+from collections.abc import Iterable
+
+from tokengeo.branching.protocol import Problem
+from tokengeo.games.notation import from_uci
+from tokengeo.games.prompts import forced_answers, position_prompts
+from tokengeo.models.description import Description
+from tokengeo.models.text import Tokenizer
+
+
+def branch_problem(tokenizer: Tokenizer, template: str, cue: str, moves: str) -> Problem:
+    board = from_uci(moves)
+    (prompt,) = position_prompts(template, moves, [board.ply()])
+    answers = {move: tokenizer.encode(text) for move, text in forced_answers(cue, board).items()}
+    return Problem(tokenizer.prompt(prompt), answers)
+
+
+def needed_context(problems: Iterable[Problem], max_new_tokens: int, model: Description) -> int:
+    tokens = max_new_tokens + max(len(p.prompt) + p.longest_answer for p in problems)
+    remedy = "Lower branching.max_new_tokens or branching.max_ply."
+    model.check_length(tokens, "The longest prompt with its completion", remedy)
+    return tokens

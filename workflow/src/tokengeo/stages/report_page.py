@@ -1,0 +1,66 @@
+"""The page that a person opens, and the record of what produced it."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tokengeo.paths import PROJECT
+from tokengeo.pipeline.provenance import software
+from tokengeo.stages.job import Job
+from tokengeo.store.files import read_record, replacing, write_record
+
+TEMPLATES = PROJECT / "workflow/report"
+
+
+def run(job: Job, *, config: str, templates: str) -> None:
+    def per_model(name: str) -> dict[str, dict[str, Any]]:
+        return {_model_of(path): read_record(path) for path in job.inputs.get(name, [])}
+
+    provenance = {
+        "config": json.loads(config),
+        "models": per_model("models"),
+        "stockfish": per_model("engines"),
+        **software(),
+    }
+    write_record(job.output("provenance"), provenance)
+
+    summaries = per_model("summaries")
+    target = provenance["config"]["branching"]["target_points"]
+    warnings = [w for name, found in summaries.items() if (w := _shortfall(name, found, target))]
+    figures: dict[str, list[dict[str, str]]] = {}
+    for path in (path for path in job.inputs["figures"] if path.suffix == ".png"):
+        figure = {
+            "caption": (TEMPLATES / f"{path.stem}.rst").read_text(encoding="utf-8"),
+            "png": base64.b64encode(path.read_bytes()).decode(),
+            "path": path.relative_to(job.output("page").parent).with_suffix("").as_posix(),
+        }
+        figures.setdefault(_model_of(path), []).append(figure)
+
+    loader = FileSystemLoader(TEMPLATES)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    page = environment.get_template("report.html.jinja").render(
+        provenance=provenance, summaries=summaries, warnings=warnings, figures=figures
+    )
+    with replacing(job.output("page")) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+    print(*warnings, f"The report is {job.output('page')}", sep="\n")
+
+
+def _model_of(path: Path) -> str:
+    """The NAME in results/RUN/models/NAME/..., or the empty string for a file of the whole run."""
+    return path.parts[3] if path.parts[2] == "models" else ""
+
+
+def _shortfall(model: str, summary: dict[str, Any], target: int) -> str | None:
+    swaps = summary["swaps"]
+    short = f", short of the target of {target}" if swaps["significant"] < target else ""
+    if not swaps["significant"]:
+        return f"{model}: no significant swap was found among {swaps['swaps']} tried{short}."
+    if short:
+        return (
+            f"{model}: {swaps['significant']} significant points{short}. Raise branching.positions."
+        )
+    return None
