@@ -58,7 +58,9 @@ class Runner:
         if status:
             sys.exit(f"{stage} failed")
         seconds, gigabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
-        print(f"| {stage} | {self.factor}x | {seconds:.0f} CPU s | {gigabytes:.2f} GB |", flush=True)
+        print(
+            f"| {stage} | {self.factor}x | {seconds:.0f} CPU s | {gigabytes:.2f} GB |", flush=True
+        )
 
 
 def prepare(settings: Settings) -> dict[str, list[str]]:

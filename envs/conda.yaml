@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: c24c0773f62c93f3
+# pins: 76340baf7576f5ee
 channels:
   - conda-forge
   - nodefaults

@@ -1,14 +1,13 @@
 import functools
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from workspace import ROOT, Workspace
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
-ROOT = Path(__file__).parents[1]
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -55,3 +54,16 @@ def stockfish():
         return ensure_stockfish(None).absolute()
     except UserError as error:
         return unavailable(str(error))
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, stockfish):
+    """The tiny config, run for real. Tests that change results work on `finished.clone`."""
+    workspace = Workspace(tmp_path_factory.mktemp("a project"), stockfish)
+    workspace.snakemake()
+    return workspace
+
+
+@pytest.fixture
+def fresh(tmp_path, stockfish):
+    return Workspace(tmp_path, stockfish)

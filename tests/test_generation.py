@@ -77,7 +77,7 @@ def check_search(folder, limits, rule, count, device="cpu"):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_cached_branches_equal_generation_from_scratch(tiny, family):
-    limits = Limits(10, frozenset(range(0, 1400, 13)))
+    limits = Limits(10, frozenset(range(0, 1400, 9)))
     results = check_search(tiny(family), limits, SwapRule(0, 0, 6, 0.5), 3)
     swaps = [swap for found in results for swap in found.swaps]
     assert {swap.branch.finish for swap in swaps} == {"stop", "length"}

@@ -1,5 +1,6 @@
 """Building blocks of the schema."""
 
+import re
 from collections.abc import Collection
 from string import Formatter
 from typing import Annotated, Any
@@ -13,9 +14,11 @@ class Section(BaseModel):
     )
 
 
-def _not_boolean(value: Any) -> Any:
+def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number")
+    if isinstance(value, str) and re.fullmatch(r"[\d.]+[eE][-+]?\d+", value):
+        return float(value)
     return value
 
 
@@ -43,9 +46,9 @@ def check_placeholders(text: str, required: Collection[str], optional: Collectio
 
 
 # Numbers may arrive as text: YAML 1.1 reads 1e-3 as a string.
-Number = Annotated[float, BeforeValidator(_not_boolean)]
-Whole = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
-Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+Number = Annotated[float, BeforeValidator(_number)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)]
 Name = Annotated[str, AfterValidator(_usable_as_folder)]

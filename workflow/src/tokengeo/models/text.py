@@ -1,7 +1,8 @@
 """Text to token ids and back."""
 
 import json
-from datetime import datetime
+import re
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from transformers import AutoTokenizer
 from tokengeo.errors import UserError
 
 # Some chat templates print today's date, which would make every day another experiment.
-FIXED_DATE = datetime(2025, 1, 1)  # noqa: DTZ001
+FIXED_DATE = date(2025, 1, 1)
 
 
 class Tokenizer:
@@ -23,7 +24,8 @@ class Tokenizer:
         )
         if not self.encode("a"):
             raise UserError(f"The model in {folder} has no usable tokenizer files.")
-        self._template = self._find_template(folder) if chat_template else None
+        template = self._find_template(folder) if chat_template else None
+        self._template = template and _undated(template)
         self._system = (
             [{"role": "system", "content": system_prompt}] if system_prompt is not None else []
         )
@@ -47,7 +49,6 @@ class Tokenizer:
                 chat_template=self._template,
                 add_generation_prompt=True,
                 tokenize=False,
-                strftime_now=FIXED_DATE.strftime,
             )
         except TemplateError as error:
             raise UserError(f"The model's chat template refuses the prompt: {error}") from error
@@ -64,6 +65,16 @@ class Tokenizer:
 
     def decode(self, tokens: list[int]) -> str:
         return str(self.raw.decode(tokens, clean_up_tokenization_spaces=False))
+
+
+def _undated(template: str) -> str:
+    call = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    fixed = re.sub(
+        call, lambda found: found[1] + FIXED_DATE.strftime(found[2]) + found[1], template
+    )
+    if re.search(r"strftime_now\s*\(", fixed):
+        raise UserError("The chat template reads today's date in a way that cannot be fixed.")
+    return fixed
 
 
 def _needs_regex_fix(folder: Path) -> bool:

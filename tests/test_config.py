@@ -1,0 +1,78 @@
+import shutil
+
+import pytest
+from workspace import ROOT
+
+from tokengeo.config.loading import parse_config, read_yaml
+from tokengeo.config.reference import key_table
+from tokengeo.errors import UserError
+from tokengeo.pipeline.settings import Settings
+
+MODELS = {"models": {"m": {"source": "tiny:llama"}}}
+
+
+@pytest.mark.parametrize(
+    ("raw", "message"),
+    [
+        ({"seeed": 1}, "seeed: unknown key; did you mean seed?"),
+        ({"epsilon": 1}, "did you mean holonomy.epsilon?"),
+        ({"models": {"m": {"source": "x", "layr": 1}}}, "did you mean models.m.layer?"),
+        ({"models": {"m": {}}}, "models.m.source: is required"),
+        ({"models": ["gpt2"]}, "models: should hold `key: value` lines"),
+        ({"models": {"a/b": {"source": "x"}}}, "names a folder"),
+        ({"run": "../up"}, "run: names a folder"),
+        ({"games": {"count": "many"}}, "games.count: should be a valid integer"),
+        ({"games": {"count": True}}, "games.count: should be a number"),
+        ({"games": {"count": 2.5}}, "games.count: should be a valid integer"),
+        ({"holonomy": {"epsilon": "nan"}}, "holonomy.epsilon"),
+        ({"branching": {"min_ply": 90}}, "min_ply (90) is above max_ply"),
+        ({"probe_set": {"games_per_label": 20}}, "no probe could be trained"),
+        ({"prompt": {"cue": "For {colour}:"}}, "unknown placeholder {colour}"),
+    ],
+)
+def test_mistakes_are_named(raw, message):
+    with pytest.raises(UserError) as caught:
+        parse_config(MODELS | raw)
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_yaml_as_people_type_it(tmp_path, encoding):
+    text = "run: 2026\r\nmodels:\r\n  m: {source: my models/é}\r\nholonomy:\r\n  epsilon: 1e-2\r\nsweep:\r\nstockfish: {nodes: 1e6}\r\n"
+    (tmp_path / "c.yaml").write_bytes(text.encode(encoding))
+    config = parse_config(read_yaml(tmp_path / "c.yaml"))
+    assert (config.run, config.holonomy.epsilon, config.stockfish.nodes) == ("2026", 0.01, 10**6)
+    assert config.models["m"].source == "my models/é"
+
+
+def test_a_repeated_section_is_not_dropped_silently(tmp_path):
+    (tmp_path / "c.yaml").write_text("games: {count: 5}\nseed: 1\ngames: {plies: 9}\n")
+    with pytest.raises(UserError, match="`games` appears a second time on line 3"):
+        read_yaml(tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("{pgn} {fen}", "unknown placeholder {fen}"), ("{side}", "lacks"), ("{pgn} }", "stray brace")],
+)
+def test_bad_templates_are_refused(tmp_path, text, message):
+    (tmp_path / "p.txt").write_text(text)
+    settings = Settings(parse_config(MODELS | {"prompt": {"template": str(tmp_path / "p.txt")}}))
+    with pytest.raises(UserError, match=message):
+        settings.check_files()
+
+
+def test_a_local_model_is_tracked_by_its_contents(tiny, tmp_path):
+    def tracked(name, change=lambda data: data):
+        weights = shutil.copytree(tiny("gpt2"), tmp_path / name) / "model.safetensors"
+        weights.write_bytes(change(weights.read_bytes()))
+        config = parse_config({"models": {"m": {"source": str(weights.parent)}}})
+        return Settings(config).model("m")["contents"]
+
+    assert tracked("a") == tracked("b") != tracked("c", lambda data: data[:-4] + b"1234")
+
+
+def test_the_manual_lists_every_key():
+    assert key_table() in (ROOT / "config/README.md").read_text(), (
+        "run python -m tokengeo.config.reference"
+    )

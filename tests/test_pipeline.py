@@ -1,0 +1,191 @@
+"""The tiny config through the real entry point."""
+
+import json
+
+import chess
+import numpy as np
+import pytest
+import xarray as xr
+from workspace import ROOT
+
+from tokengeo.games.labels import LABELS
+from tokengeo.geometry import holonomy
+from tokengeo.store.files import read_record
+from tokengeo.store.tables import read_table, read_tables
+
+CONFIGS = [path.stem for path in sorted((ROOT / "config").glob("*.yaml"))]
+
+
+def open_store(path):
+    return xr.open_zarr(path, consolidated=False).load()
+
+
+@pytest.mark.parametrize("config", CONFIGS)
+def test_every_config_dry_runs_offline(fresh, config):
+    assert "report_page" in fresh.pending(config=config)
+
+
+def test_the_demo_is_the_default_and_leaks_into_no_other_config(fresh):
+    bare = fresh.command()[:3]
+    assert "results/other/models/smollm2" in fresh.call([*bare, "-n", "--config", "run=other"])
+    assert "smollm2" not in fresh.snakemake("-n")
+
+
+@pytest.mark.parametrize(
+    ("target", "has", "lacks"),
+    [
+        ("games", "branch_games/0001", "select_pool"),
+        ("probe_set", "coverage_figure", "fetch_model/llama"),
+        ("completions", "shard_completions/neox/0001", "probe_games"),
+        ("answers", "parse_answers/llama", "score_moves/llama"),
+        ("evals", "score_moves/llama", "select_pool"),
+        ("activations", "branch_activations/llama/0000", "train_probes/llama"),
+        ("probes", "pick_layer/llama", "shard_completions/llama/0000"),
+        ("holonomy", "transport/neox", "score_moves/neox"),
+        ("figures", "chess_figures/neox", "report_page"),
+    ],
+)
+def test_named_targets(fresh, target, has, lacks):
+    pending = fresh.pending(target)
+    assert has in pending
+    assert lacks not in pending
+
+
+def test_every_job_leaves_a_log_and_a_benchmark_and_every_figure_its_table(finished, fresh):
+    for job in fresh.pending():
+        assert (finished.results / f"logs/{job}.log").is_file()
+        assert (finished.results / f"benchmarks/{job}.tsv").is_file()
+    figures = list(finished.results.rglob("*.png"))
+    assert len(figures) >= 12
+    assert all(f.with_suffix(s).is_file() for f in figures for s in (".pdf", ".parquet"))
+
+
+def test_stored_couplings_follow_from_the_stored_activations(finished):
+    own = finished.results / "models/llama"
+    result, probes = open_store(own / "holonomy.zarr"), open_store(own / "probes.zarr")
+    games = read_tables(sorted(finished.results.glob("games/branch/*"))).set_index("game")
+    assert result.sizes["point"] == read_table(own / "answers.parquet")["significant"].sum() > 0
+    for index in range(result.sizes["point"]):
+        point = result.isel(point=index)
+        game = int(point["game"])
+        shard = open_store(own / f"activations/branch/{game // 2:04d}.zarr")
+        swap = shard.isel(
+            swap=int(((shard["game"] == game) & (shard["step"] == point["step"])).argmax("swap"))
+        )
+        v1, v2 = (shard["embedding"].sel(token=swap[name]) for name in ("token1", "token2"))
+        for mode, g in (("varying", [swap["g"]]), ("frozen", None)):
+            rotation = holonomy([swap["z"]], [v1], [v2], [float(4 * swap["p1"] * swap["p2"])], g)
+            (q,) = rotation.displace([swap["y_branch"]])
+            stored = point.sel(charge_mode=mode, residual="branch", negatives="matched")
+            np.testing.assert_allclose(stored["q"], q, rtol=1e-4)
+            w = probes["weight"].sel(negatives="matched", label=LABELS[:-1]).values
+            cosines = np.abs(w @ q) / np.linalg.norm(w, axis=1) / np.linalg.norm(q)
+            np.testing.assert_allclose(stored["coupling"], cosines, atol=1e-5)
+            assert 0 < np.isfinite(cosines).sum() < 736
+        assert int(point["active"].sum()) == len(chess.Board(games["fen"][game]).piece_map())
+
+
+def test_the_generator_and_the_activations_agree_and_there_is_no_noise(finished):
+    for own in finished.results.glob("models/*"):
+        swaps = read_tables(sorted(own.glob("completions/*.swaps.parquet")))
+        geometry, answers = (
+            read_table(own / f"{name}.parquet") for name in ("holonomy", "answers")
+        )
+        np.testing.assert_allclose(geometry[["p1", "p2"]], swaps[["p1", "p2"]], rtol=2e-3)
+        assert geometry["top_pair_agrees"].all()
+        assert answers["noise_checked"].any()
+        assert not answers["noise_changed"].any()
+        assert len(read_table(own / "evals.parquet")) == answers["significant"].sum()
+
+
+def test_the_sweep_picks_the_layer_unless_the_config_fixes_it(finished):
+    models = finished.results / "models"
+    best = (
+        read_table(models / "llama/figures/layer_sweep.parquet")
+        .groupby("layer")["accuracy"]
+        .mean()
+        .idxmax()
+    )
+    assert open_store(models / "llama/activations/probe/0000.zarr")["layer"].values.tolist() == [
+        best
+    ]
+    assert open_store(models / "llama/activations/branch/0000.zarr").attrs["layer"] == best
+    assert open_store(models / "neox/probes.zarr").attrs["layer"] == 2
+    assert not (models / "neox/activations/sweep").exists()
+
+
+def test_a_run_records_what_produced_it(finished):
+    record = read_record(finished.results / "provenance.json")
+    assert record["config"]["holonomy"]["epsilon"] == 1e-3
+    assert record["models"]["neox"]["source"] == "tiny:gpt_neox"
+    assert record["stockfish"]["llama"]["version"].startswith("Stockfish")
+    assert {"torch", "transformers", "snakemake"} <= record["packages"].keys()
+    assert list((finished.results / "invocations").iterdir())
+
+
+def test_a_run_with_no_swap_finishes_and_says_so(finished, tmp_path):
+    workspace = finished.clone(tmp_path)
+    changes = {
+        "branching": {"min_p2": 0.9, "positions": 2, "target_points": 7},
+        "prompt": {"cue": "</pre><script>x</script>"},
+    }
+    output = workspace.snakemake(changes=changes)
+    page = (workspace.results / "report.html").read_text()
+    for text in (output, page):
+        assert "neox: no significant swap was found among 0 tried, short of the target of 7" in text
+    assert "<script>" not in page
+
+
+def test_snakemakes_own_report(finished, tmp_path):
+    finished.snakemake("--report", str(tmp_path / "report.html"))
+    assert "q_pca.png" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"branching": {"min_p": 0}}, "did you mean branching.min_p2?"),
+        (
+            {"models": {"llama": {"layer": 9}}},
+            "models.llama: layer is 9, and the model has layers 1 to 4",
+        ),
+        (
+            {"branching": {"max_new_tokens": 1000}},
+            "context is 1024. Lower branching.max_new_tokens",
+        ),
+        ({"games": {"plies": 400}}, "context is 1024. Lower games.plies"),
+        ({"models": {"llama": {"source": "nobody/nothing"}}}, "nobody/nothing cannot be found"),
+        ({"stockfish": {"path": "no/fish"}}, "stockfish.path: no/fish"),
+        (
+            {"models": {"llama": {"backend": "vllm"}}, "vllm": {"python": "no/python"}},
+            "vllm.python",
+        ),
+    ],
+)
+def test_mistakes_stop_the_run_before_any_job(fresh, changes, message):
+    output = fresh.snakemake(changes=changes, check=False)
+    assert message in output
+    assert "Traceback" not in output
+    assert not list(fresh.folder.glob("results/**/*.log"))
+    assert not list(fresh.folder.glob(".snakemake/locks/*"))
+
+
+def test_plan_predicts_the_run(finished):
+    costs = [
+        json.loads(p.read_text()) for p in finished.results.glob("models/llama/completions/*.json")
+    ]
+    actual = sum(cost["generated_tokens"] for cost in costs)
+    points = read_table(finished.results / "models/llama/answers.parquet")["significant"].sum()
+    command = [finished.command()[0], "-m", "tokengeo", "plan", "config/tiny.yaml"]
+    output = finished.call([*command, "--pilot", "results/tiny"])
+    lines = dict(
+        line.strip().split(":", 1) for line in reversed(output.splitlines()) if line[:2] == "  "
+    )
+    assert float(lines["tokens to generate"]) == pytest.approx(actual, rel=0.25)
+    assert int(lines["significant points"]) == points
+    assert "Jobs left to run in this folder: 0" in output
+
+
+def test_plan_needs_no_network_for_the_paper_config(fresh):
+    output = fresh.call([fresh.command()[0], "-m", "tokengeo", "plan", "config/paper.yaml"])
+    assert "65.60 GB of weights" in output

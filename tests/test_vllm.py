@@ -1,0 +1,103 @@
+"""The real vLLM engine against the transformers backend, in float32."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from conftest import SMOL, unavailable
+
+from tokengeo.branching.protocol import Limits
+from tokengeo.config.loading import parse_config
+from tokengeo.errors import UserError
+from tokengeo.models.vllm_backend import open_backend
+from tokengeo.pipeline.settings import Settings
+from tokengeo.stages import branch_games, completions, model
+from tokengeo.stages.job import Job
+from tokengeo.store.files import read_record
+from tokengeo.store.tables import read_table
+
+ON_CPU = {
+    "engine": {"enforce_eager": True, "block_size": 32},
+    "environment": {
+        "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+        "VLLM_CPU_KVCACHE_SPACE": "1",
+        "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+        "OMP_NUM_THREADS": "1",
+        "TORCHDYNAMO_DISABLE": "1",
+        "VLLM_HOST_IP": "127.0.0.1",
+        "GLOO_SOCKET_IFNAME": "lo",
+    },
+}
+
+
+def vllm_python():
+    return os.environ.get("TOKENGEO_TEST_VLLM") or unavailable("TOKENGEO_TEST_VLLM is not set")
+
+
+def run_shard(folder, source, backend):
+    python = vllm_python()
+    search = {"positions": 2, "max_ply": 14, "max_new_tokens": 20, "max_swaps_per_position": 5}
+    config = {
+        "models": {"m": {"source": str(source), "backend": backend}},
+        "branching": {**search, "min_p2": 0.01, "noise_floor_share": 0.3},
+        "vllm": ON_CPU,
+    }
+    settings = Settings(parse_config(config))
+    inputs = {name: [folder / name] for name in ("model", "games")}
+    outputs = {name: [folder / backend / name] for name in ("greedy", "swaps", "cost")}
+    runtime = {"device": "cpu", "gpus": 0, "batch_size": 8, "cache_gb": 1, "vllm_python": python}
+    model.run(Job({}, inputs, 1, {}), **settings.model("m"))
+    branch_games.run(Job({}, inputs, 1, {}), **settings.branch_games("0"))
+    completions.run(Job(inputs, outputs, 1, runtime), **settings.completions("m", "0"))
+    return folder / backend
+
+
+def check_backends_agree(folder, source, least_swaps=10):
+    ours, theirs = (run_shard(folder, source, backend) for backend in ("transformers", "vllm"))
+    for name in ("greedy", "swaps"):
+        pd.testing.assert_frame_equal(read_table(theirs / name), read_table(ours / name), rtol=2e-3)
+    assert len(read_table(ours / "swaps")) >= least_swaps
+    cost = read_record(theirs / "cost")
+    assert cost["backend"].startswith("vllm")
+    assert cost["cached_prompt_tokens"] > 0.6 * cost["prompt_tokens"]
+
+
+def test_same_swaps_and_moves_on_a_real_model(tmp_path, pretrained):
+    check_backends_agree(tmp_path, pretrained(SMOL))
+
+
+def test_the_models_own_penalty_is_ignored_and_its_stop_tokens_are_not(tmp_path, tiny):
+    folder = shutil.copytree(tiny("llama"), tmp_path / "opinionated")
+    generation = {"repetition_penalty": 3.0, "eos_token_id": list(range(0, 1400, 29))}
+    (folder / "generation_config.json").write_text(json.dumps(generation))
+    check_backends_agree(tmp_path, folder, least_swaps=2)
+    assert "stop" in read_table(tmp_path / "vllm/swaps")["finish"].tolist()
+
+
+def test_a_multimodal_wrapper_that_wrongly_claims_tied_embeddings(tmp_path, tiny):
+    if subprocess.run([vllm_python(), "-c", "import torchvision"], capture_output=True).returncode:
+        pytest.skip("vLLM needs torchvision for this model, and its CPU build must not have it")
+    folder = shutil.copytree(tiny("mistral3"), tmp_path / "wrapper")
+    config = json.loads((folder / "config.json").read_text())
+    config["tie_word_embeddings"] = config["text_config"]["tie_word_embeddings"] = True
+    (folder / "config.json").write_text(json.dumps(config))
+    check_backends_agree(tmp_path, folder)
+
+
+def test_an_engine_that_dies_is_an_error_and_not_a_hang(tiny):
+    runtime = {"gpus": 0, "vllm_python": sys.executable}
+    opening = open_backend(
+        tiny("llama"),
+        "float32",
+        Limits(4, frozenset()),
+        64,
+        runtime,
+        batch_invariant=False,
+        **ON_CPU,
+    )
+    with pytest.raises(UserError, match=r"vLLM .* stopped"), opening:
+        pass

@@ -1,0 +1,94 @@
+"""A private copy of the project in which tests run Snakemake, and edit the source."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from tokengeo.config.loading import read_yaml
+from tokengeo.pipeline.rules import merged
+from tokengeo.store.tables import read_table
+
+ROOT = Path(__file__).parents[1]
+PARTS = ["config", "envs", "profiles", "slurm", "workflow", "resources/prompts"]
+
+
+class Workspace:
+    def __init__(self, folder, stockfish):
+        self.folder, self.stockfish = folder, stockfish
+        self.results = folder / "results/tiny"
+        for part in PARTS:
+            shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True)
+        shutil.copy(ROOT / "Snakefile", folder)
+        self.environment = {
+            **os.environ,
+            "PYTHONPATH": str(folder / "workflow/src"),
+            "PATH": f"{os.environ['PATH']}{os.pathsep}{stockfish.parent}",
+            "CUDA_VISIBLE_DEVICES": "",
+            "HF_HUB_OFFLINE": "1",
+        }
+
+    def clone(self, folder):
+        """A copy with its results, and with Snakemake's memory of them."""
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        return Workspace(folder, self.stockfish)
+
+    def command(self, *arguments, changes=None, config="tiny"):
+        file = self.folder / "changed.json"
+        base = read_yaml(self.folder / f"config/{config}.yaml")
+        file.write_text(json.dumps(merged(base, changes or {})))
+        return [sys.executable, "-m", "snakemake", *arguments, "--configfile", file.name]
+
+    def call(self, command, check=True):
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=1200,
+        )
+        assert (done.returncode == 0) == check, done.stdout[-6000:]
+        return done.stdout
+
+    def snakemake(self, *arguments, check=True, **config):
+        return self.call(self.command(*arguments, **config), check)
+
+    def pending(self, *arguments, **config):
+        """The jobs that a run would start, as `rule/model/shard`."""
+        output = self.snakemake(*arguments, "--dry-run", **config)
+        return set(re.findall(r"log: results/[^/]+/logs/(\S+)\.log", output))
+
+    @contextmanager
+    def edited(self, name):
+        path = self.folder / name
+        original = path.read_bytes()
+        path.write_bytes(original + b"\n# edited\n")
+        try:
+            yield
+        finally:
+            path.write_bytes(original)
+
+
+def assert_same_results(found, expected):
+    def listed(folder, pattern):
+        return sorted(path.relative_to(folder) for path in folder.rglob(pattern))
+
+    for pattern in ("*.parquet", "*.zarr"):
+        assert listed(found, pattern) == listed(expected, pattern) != []
+    for name in listed(expected, "*.parquet"):
+        tables = read_table(found / name), read_table(expected / name)
+        pd.testing.assert_frame_equal(*tables, check_exact=True, obj=str(name))
+    for name in listed(expected, "*.zarr"):
+        ours, theirs = (xr.open_zarr(run / name, consolidated=False) for run in (found, expected))
+        for array in theirs.variables:
+            np.testing.assert_array_equal(ours[array], theirs[array], err_msg=f"{name}/{array}")
