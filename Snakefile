@@ -11,6 +11,9 @@ include: "workflow/rules/activations.smk"
 include: "workflow/rules/probes.smk"
 include: "workflow/rules/holonomy.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/spelling_probes.smk"
+include: "workflow/rules/spelling_edits.smk"
+include: "workflow/rules/spelling_figures.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -69,4 +72,9 @@ rule holonomy:
 
 rule figures:
     input:
-        FIGURES,
+        CHESS_FIGURE_FILES + SPELLING_FIGURE_FILES,
+
+
+rule spelling:
+    input:
+        pipeline.require("spelling", SPELLING_FIGURE_FILES),

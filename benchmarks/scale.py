@@ -101,7 +101,7 @@ def measure(settings: Settings, run: Runner) -> None:
     run("probe_games", settings.probe_games(), {}, parquet("games"))
     run("probe_set", settings.probe_set(), parquet("games"), parquet("rows", "pairs", "coverage"))
     subsample = {"rows": "sweep_rows.parquet", "pairs": "sweep_pairs.parquet"}
-    run("sweep_set", settings.sweep_set(), parquet("rows", "pairs"), subsample)
+    run("sweep_set", settings.sweep_set(), parquet("rows", "games"), subsample)
     sweep = apart(prepare_pool, "sweep", subsample["rows"], 2, list(range(8, 65, 8)))
     picked = {"layer": "layer.json", "scores": "sweep.parquet"}
     run("layer", settings.layer(MODEL), {**subsample, "activations": sweep}, picked)

@@ -27,3 +27,18 @@ branching:
 
 stockfish:
   nodes: 50000
+
+spelling:
+  probes:
+    mlp_epochs: 8
+    property_tokens: 10000
+  samples:
+    first_letter: 400
+    presence: 100
+    pushback: 120
+    addition: 20
+    definitions: 10
+    near_centroid: 10
+  pushback_k: [1, 2, 5, 8, 14, 29]
+  definition_k: [1, 2, 5, 10, 30, 100]
+  definition_tokens: 20

@@ -1,9 +1,10 @@
-# The paper's experiment. Run a pilot and `tokengeo plan` first: see docs/cluster.md.
+# Both sources' experiments. Run a pilot and `tokengeo plan` first: see docs/cluster.md.
 run: paper
 
 models:
   qwen:
     source: Qwen/Qwen2.5-32B-Instruct
+    studies: [chess]
     layer: 20
     dtype: bfloat16
     backend: vllm
@@ -12,12 +13,19 @@ models:
     size: { parameters: 32.8e+9, layers: 64, width: 5120, key_width: 1024 }
   mistral:
     source: mistralai/Mistral-Small-3.1-24B-Instruct-2503
+    studies: [chess]
     layer: 30
     dtype: bfloat16
     backend: vllm
     device: cuda
     gpus: 1 # of 80 GB; 2 of 40 GB
     size: { parameters: 24.0e+9, layers: 40, width: 5120, key_width: 1024 }
+  gptj:
+    source: EleutherAI/gpt-j-6b
+    studies: [spelling]
+    device: cuda
+    gpus: 1 # of 32 GB or more
+    size: { parameters: 6.05e+9, layers: 28, width: 4096, key_width: 4096 }
 
 games:
   count: 4000
@@ -35,3 +43,16 @@ branching:
   max_swaps_per_position: 40 # null tries every step: the paper's brute force
   answer: parse
   target_points: 4000
+
+spelling: # its sample sizes default to the post's
+  shards: 2
+  glitch_tokens: # from the post's appendix B
+    [
+      " guiActive", " davidjl", "ForgeModLoader", "PsyNetMessage", " guiActiveUn", " guiName",
+      " unfocusedRange", " guiIcon", " externalToEVA", " externalToEVAOnly", "reportprint",
+      "embedreportprint", "rawdownload", "cffff", " gmaxwell", " attRot", " RandomRedditor",
+      "ertodd", " sqor", "StreamerBot", " Skydragon", "iHUD", " UCHIJ", "quickShip",
+      "oreAndOnline", "InstoreAndOnline", "natureconservancy", "assetsadobe", "Downloadha",
+      " TheNitrome", " TheNitromeFan", "GoldMagikarp", " SolidGoldMagikarp", " srfN",
+      "EStreamFrame", " Adinida", " DevOnline", "MpServer", "catentry", "inventoryQuantity",
+    ]

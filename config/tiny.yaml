@@ -6,6 +6,7 @@ models:
     source: tiny:llama
   neox:
     source: tiny:gpt_neox
+    studies: [chess]
     layer: 2
 
 games:
@@ -34,6 +35,16 @@ branching:
 
 stockfish:
   nodes: 1000
+
+spelling:
+  probes: { mlp_width: 16, mlp_epochs: 2 }
+  samples: { first_letter: 40, presence: 10, pushback: 12, addition: 3, definitions: 3, near_centroid: 2 }
+  pushback_k: [1, 5]
+  definition_k: [2, 20]
+  definition_tokens: 4
+  examples: [" peace"]
+  glitch_tokens: [" chess", " not one token"]
+  sentence_model: tiny:llama
 
 plots:
   dpi: 70

@@ -42,6 +42,7 @@ def test_the_demo_is_the_default_and_leaks_into_no_other_config(fresh):
         ("activations", "branch_activations/llama/0000", "train_probes/llama"),
         ("probes", "pick_layer/llama", "shard_completions/llama/0000"),
         ("holonomy", "transport/neox", "score_moves/neox"),
+        ("spelling", "spelling_figures/llama", "fetch_stockfish"),
         ("figures", "chess_figures/neox", "report_page"),
     ],
 )
@@ -56,7 +57,7 @@ def test_every_job_leaves_a_log_and_a_benchmark_and_every_figure_its_table(finis
         assert (finished.results / f"logs/{job}.log").is_file()
         assert (finished.results / f"benchmarks/{job}.tsv").is_file()
     figures = list(finished.results.rglob("*.png"))
-    assert len(figures) >= 12
+    assert len(figures) >= 29
     assert all(f.with_suffix(s).is_file() for f in figures for s in (".pdf", ".parquet"))
 
 

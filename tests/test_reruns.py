@@ -17,6 +17,7 @@ TABLES = ["chess_tables/*", *FIGURES]
 HOLONOMY = ["transport/*", *TABLES]
 ANSWERS = ["parse_answers/*", "score_moves/*", *HOLONOMY]
 GENERATION = ["shard_completions/*", "branch_activations/*", *ANSWERS]
+MEANING = ["define_tokens/*", "compare_definitions/*", "spelling_*", "report_page"]
 ALL_FIGURES = ["*_figure*", "report_page"]
 
 
@@ -43,6 +44,12 @@ def jobs(tmp_path_factory, stockfish):
         ({"plots": {"dpi": 50}}, ALL_FIGURES),
         ({"branching": {"answer": "parse"}}, ANSWERS),
         ({"branching": {"target_points": 9}}, ["report_page"]),
+        ({"spelling": {"definition_k": [3]}}, MEANING),
+        ({"spelling": {"pushback_k": [3]}}, ["letter_prompts/*", *MEANING]),
+        (
+            {"spelling": {"probes": {"mlp_width": 3}}},
+            ["property_probes/*", "spelling_*", "report_page"],
+        ),
         ({"branching": {"min_p2": 0.001}}, GENERATION),
         (
             {"models": {"neox": {"layer": 3}}},

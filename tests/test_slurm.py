@@ -51,7 +51,7 @@ def test_the_tiny_config_on_a_real_cluster(finished, fresh):
             assert job["TimeLimit"] == "00:31:00"
         else:
             assert "gpu" not in line.partition("Command=")[0] + job.get("TresPerJob", "")
-            assert job["MinMemoryNode"] == "8000M"
+            assert job["MinMemoryNode"] in ("8000M", "16000M")
     assert submitted & MODEL_RULES == MODEL_RULES - {"fetch_model"}
 
 

@@ -11,9 +11,11 @@ MODEL = RUN / "models/{model}"
 CONDA = str(PROJECT / "envs/conda.yaml")
 RUN_STAGE = "{params.launch} {params.job:q} {params.details:q} 2>&1 | tee {log:q}"
 
-CHESS_MODELS = list(cfg.models)
+CHESS_MODELS = cfg.studying("chess")
+SPELLING_MODELS = cfg.studying("spelling")
 BRANCH_SHARDS = shard_names(len(cfg.branching.shards()))
 PROBE_SHARDS = shard_names(cfg.probe_set.shards)
+SPELLING_SHARDS = shard_names(cfg.spelling.shards)
 SWEEP_SHARDS = shard_names(cfg.sweep.shards)
 
 

@@ -93,8 +93,8 @@ rule chess_figures:
 
 
 SWEPT_MODELS = [name for name in CHESS_MODELS if not cfg.models[name].layer]
-FIGURES = [
-    *rules.coverage_figure.output,
+CHESS_FIGURE_FILES = [
+    *(rules.coverage_figure.output if CHESS_MODELS else []),
     *expand(rules.sweep_figure.output, model=SWEPT_MODELS),
     *expand(rules.chess_figures.output, model=CHESS_MODELS),
 ]

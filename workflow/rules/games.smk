@@ -60,7 +60,7 @@ rule select_sweep:
     """The subsample on which layers are compared."""
     input:
         rows=rules.select_pool.output.rows,
-        pairs=rules.select_pool.output.pairs,
+        games=rules.probe_games.output.games,
     output:
         rows=RUN / "probe_set/sweep_rows.parquet",
         pairs=RUN / "probe_set/sweep_pairs.parquet",

@@ -4,7 +4,9 @@ rule report_page:
         models=expand(rules.fetch_model.output.model, model=cfg.models),
         engines=expand(rules.score_moves.output.engine, model=CHESS_MODELS),
         summaries=expand(rules.chess_tables.output.summary, model=CHESS_MODELS),
-        figures=FIGURES,
+        spelling=expand(rules.spelling_tables.output.summary, model=SPELLING_MODELS),
+        sentence_model=rules.fetch_sentence_model.output if SPELLING_MODELS else [],
+        figures=CHESS_FIGURE_FILES + SPELLING_FIGURE_FILES,
     output:
         page=RUN / "report.html",
         provenance=RUN / "provenance.json",

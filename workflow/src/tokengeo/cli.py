@@ -1,7 +1,9 @@
 """The `tokengeo` command."""
 
 import argparse
+import math
 import os
+import string
 import shutil
 import subprocess
 import sys
@@ -54,6 +56,19 @@ def plan(files: Sequence[Path], pilot: Path | None) -> None:
     print(f"Jobs left to run in this folder: {totals[0] if totals else 0}")
 
 
+def spell(arguments: argparse.Namespace) -> None:
+    from tokengeo import spell
+
+    folder = spell.find_model(arguments.model, arguments.run)
+    print(spell.spell(folder, arguments.token, arguments.pushback, arguments.add, arguments.size))
+
+
+def finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="tokengeo")
     commands = top.add_subparsers(dest="command", required=True)
@@ -63,6 +78,17 @@ def parser() -> argparse.ArgumentParser:
     costs.add_argument("files", nargs="*", type=Path, metavar="CONFIG", help="default: the demo")
     costs.add_argument("--configfile", nargs="+", type=Path, default=[], help="the same as CONFIG")
     costs.add_argument("--pilot", type=Path, help="a finished run, such as results/pilot")
+    word = commands.add_parser("spell", help="show one token before and after an edit")
+    word.add_argument("model", help="its name in the config, or its source")
+    word.add_argument("token", help='quote a leading space: " peace"')
+    edit = word.add_mutually_exclusive_group()
+    edit.add_argument("--pushback", type=finite, metavar="K", help="push its first letter back")
+    letters = list(string.ascii_uppercase)
+    edit.add_argument(
+        "--add", type=str.upper, choices=letters, metavar="LETTER", help="add its probe"
+    )
+    word.add_argument("--size", type=finite, default=0.61, help="of the addition (default 0.61)")
+    word.add_argument("--run", help="the run's name, if several have this model")
     return top
 
 
@@ -74,6 +100,8 @@ def main() -> None:
     try:
         if arguments.command == "init":
             init()
+        elif arguments.command == "spell":
+            spell(arguments)
         else:
             plan(arguments.files + arguments.configfile or [default_config()], arguments.pilot)
     except UserError as error:

@@ -126,11 +126,24 @@ def chess_plan(config: Config, model: str, size: Size, pilot: Pilot | None) -> d
     return lines
 
 
+def spelling_plan(config: Config, model: str, size: Size) -> dict[str, str]:
+    shards = config.spelling.shards
+    tokens = shards * (workload.letter_shard(config) + workload.definition_shard(config))
+    memory = ENGINE_OVERHEAD * resources.weights_gb(config, model, size) + config.resources.cache_gb
+    needs = f"{tokens:,.0f} tokens to compute, {memory:.1f} GB of memory"
+    return {"spelling": f"{1 + 2 * shards} model jobs, {needs}"}
+
+
 def describe_plan(config: Config, pilot: Path | None) -> str:
     lines = []
     for model, entry in config.models.items():
-        rates = read_pilot(pilot, model, config) if pilot else None
-        items = chess_plan(config, model, model_size(config, model), rates)
+        size, items = model_size(config, model), {}
+        if "chess" in entry.studies:
+            items = chess_plan(
+                config, model, size, read_pilot(pilot, model, config) if pilot else None
+            )
+        if "spelling" in entry.studies:
+            items |= spelling_plan(config, model, size)
         lines += [f"{model} ({entry.source})", *(f"  {k + ':':<22}{v}" for k, v in items.items())]
     if not pilot:
         lines.append(

@@ -15,6 +15,7 @@ from tokengeo.config.chess import (
     Sweep,
 )
 from tokengeo.config.fields import Count, Name, Positive, Section, Whole
+from tokengeo.config.spelling import Spelling
 
 
 class Size(Section):
@@ -30,6 +31,9 @@ class Model(Section):
         description="A Hugging Face id, a local folder, or `tiny:FAMILY` for random weights.",
     )
     revision: str | None = Field(None, description="Commit, tag or branch on Hugging Face.")
+    studies: list[Literal["chess", "spelling"]] = Field(
+        ["chess", "spelling"], min_length=1, description="The studies to run on this model."
+    )
     layer: Count | None = Field(
         None, description="The block whose output is `y`, from 1. Null: the sweep picks it."
     )
@@ -81,9 +85,13 @@ class Config(Section):
     branching: Branching = Branching()
     stockfish: Stockfish = Stockfish()
     holonomy: Holonomy = Holonomy()
+    spelling: Spelling = Spelling()
     plots: Plots = Plots()
     vllm: Vllm = Vllm()
     resources: Resources = Resources()
+
+    def studying(self, study: str) -> list[str]:
+        return [name for name, model in self.models.items() if study in model.studies]
 
     @model_validator(mode="after")
     def _games_reach_the_pool(self) -> Self:

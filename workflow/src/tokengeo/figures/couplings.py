@@ -39,6 +39,8 @@ def coupling_maxima(table: pd.DataFrame) -> Figure:
     palette = dict(zip(MAXIMA.values(), (GREY, BLUE, ORANGE), strict=True))
     for mode, part, ax in parts:
         sns.histplot(part, x="value", hue="probe", palette=palette, bins=40, element="step", ax=ax)
+        ax.set_ylim(top=1.2 * ax.get_ylim()[1])
+        sns.move_legend(ax, "upper center", ncol=3, title=None, frameon=False, fontsize="x-small")
         ax.set(xlabel="coupling |cos(q, w)|", ylabel="q vectors", title=f"{mode} charge")
     return figure
 
@@ -64,6 +66,7 @@ def q_pca(table: pd.DataFrame) -> Figure:
             ax=ax,
         )
         sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+        ax.ticklabel_format(scilimits=(-2, 3))
         shares = part.iloc[0]
         ax.set(
             xlabel=f"PC 1 ({shares['pc1_share']:.1%} of variance)",

@@ -52,3 +52,8 @@ def save(figure: Figure, path: Path, dpi: int) -> None:
     metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=dpi, metadata=metadata)
+
+
+def literal(text: str) -> str:
+    """A token in quotes, such that Matplotlib reads no formula in it."""
+    return ascii(text).replace("$", r"\$")

@@ -45,7 +45,7 @@ def model_class(config: Any) -> Any:
         transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     ):
         if type(config) in mapping:
-            found = mapping[type(config)]
+            found: Any = mapping[type(config)]
             if not found._supports_attention_backend:
                 raise UserError(
                     f"{found.__name__} is not supported: it does not use transformers' "

@@ -101,10 +101,11 @@ class Step:
         def times_prefix(left: Tensor, right: Tensor) -> Tensor:
             grid = left.new_zeros(lines, key_heads, columns, *left.shape[2:])
             grid[line, :, column] = left
-            product = grid.flatten(2, 3) @ right
+            product: Tensor = grid.flatten(2, 3) @ right
             return product.unflatten(2, (columns, -1))[line, :, column]
 
         scores = torch.cat([times_prefix(query, shared_keys.mT), query @ own_keys.mT], dim=-1)
         weights = heads.capped(scores).add_(bias).softmax(-1)
         on_prefix, on_own = weights.split([self._shared_length, self._own_length], dim=-1)
-        return (times_prefix(on_prefix, shared_values) + on_own @ own_values).flatten(1, 2)
+        mixed: Tensor = times_prefix(on_prefix, shared_values) + on_own @ own_values
+        return mixed.flatten(1, 2)

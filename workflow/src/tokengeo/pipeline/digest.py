@@ -66,3 +66,13 @@ def folder_digest(folder: Path) -> str:
                     file.seek(offset)
                     digest.update(file.read(SAMPLE_BYTES))
     return digest.hexdigest()[:16]
+
+
+def source_identity(source: str) -> dict[str, object]:
+    """What decides a model's files: its name, a local folder's contents, or the tiny builder."""
+    folder = Path(source).expanduser()
+    return {
+        "source": source,
+        "contents": folder_digest(folder) if folder.is_dir() else None,
+        "modules": ["tokengeo.models.tiny"] if source.startswith("tiny:") else [],
+    }

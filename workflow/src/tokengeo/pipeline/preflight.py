@@ -18,6 +18,7 @@ from tokengeo.games.notation import to_uci
 from tokengeo.games.prompts import position_prompts
 from tokengeo.games.random_games import branch_position, probe_game
 from tokengeo.games.stockfish import ensure_stockfish, find_stockfish
+from tokengeo.models.hub import fetch
 from tokengeo.pipeline.settings import Settings
 
 MODEL_RULES = {
@@ -26,6 +27,9 @@ MODEL_RULES = {
     "sweep_activations",
     "probe_activations",
     "branch_activations",
+    "vocabulary",
+    "letter_prompts",
+    "define_tokens",
 }
 # The probe set is not known yet, so this many of its candidate games stand in for it.
 SAMPLED_GAMES = 100
@@ -37,6 +41,8 @@ def check(config: Config, scheduled: list[tuple[str, str | None]]) -> None:
         find_stockfish(config.stockfish.path)
     elif "score_moves" in rules:
         ensure_stockfish(config.stockfish.path)
+    if "fetch_sentence_model" in rules and not config.spelling.sentence_model.startswith("tiny:"):
+        fetch(config.spelling.sentence_model, None, weights=False)
     for name, entry in config.models.items():
         if own := {rule for rule, model in scheduled if model == name} & MODEL_RULES:
             try:
@@ -67,8 +73,12 @@ def _check_model(config: Config, name: str, rules: set[str]) -> None:
 
     if entry.layer:
         model.check_layer(entry.layer, "layer")
-    elif config.sweep.layers:
+    elif config.sweep.layers and "chess" in entry.studies:
         model.check_layer(max(config.sweep.layers), "An entry of sweep.layers")
+    if rules & {"letter_prompts", "define_tokens"}:
+        longest = max(len(tokenizer.opening(text)) for text in settings.spelling_prompts.values())
+        remedy = "Shorten spelling.prompts or lower spelling.definition_tokens."
+        model.check_length(longest + config.spelling.definition_tokens, "A spelling prompt", remedy)
     if "shard_completions" in rules:
         games = (
             to_uci(branch_position(config.seed, game, section.min_ply, section.max_ply))
@@ -100,7 +110,6 @@ def _check_vllm(config: Config, will_be_built: bool) -> None:
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     message = json.load(sys.stdin)
     try:
         check(Config.model_validate(message["config"]), message["scheduled"])

@@ -58,9 +58,9 @@ def size_in(description: dict[str, Any]) -> Size:
     return Size(**{name: description[name] for name in Size.model_fields})
 
 
-def cpu_resources(minutes: float = 30) -> dict[str, Resource]:
+def cpu_resources(minutes: float = 30, gigabytes: int = 8) -> dict[str, Resource]:
     return {
-        "mem_mb": lambda wildcards, attempt: 8000 * attempt,
+        "mem_mb": lambda wildcards, attempt: 1000 * gigabytes * attempt,
         "runtime": lambda wildcards, attempt: f"{math.ceil(minutes * attempt)}m",
     }
 

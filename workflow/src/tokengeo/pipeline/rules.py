@@ -25,11 +25,11 @@ def shard_names(count: int) -> list[str]:
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
+    result = dict(base)
     for key, value in changes.items():
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = merged(base[key], value) if nested else value
-    return merged
+        result[key] = merged(base[key], value) if nested else value
+    return result
 
 
 class Pipeline:
@@ -95,6 +95,16 @@ class Pipeline:
             ),
         }
 
+    def require(self, study: str, files: list[str]) -> Callable[[Any], list[str]]:
+        """A named target's files. With no model in its study, it would succeed and do nothing."""
+
+        def listed(wildcards: Any) -> list[str]:
+            if not self.config.studying(study):
+                sys.exit(f"tokengeo: no model has {study} among its `studies`.")
+            return files
+
+        return listed
+
     def layer_input(self, path: str) -> Callable[[Any], list[str]]:
         """The sweep's result, unless the config fixes the model's layer."""
         return lambda wildcards: [] if self.config.models[wildcards.model].layer else [path]
@@ -109,7 +119,8 @@ class Pipeline:
         scheduled = [(job.rule.name, job.wildcards_dict.get("model")) for job in jobs]
         command = [sys.executable, "-m", "tokengeo.pipeline.preflight"]
         message = json.dumps({"config": self.config.model_dump(), "scheduled": scheduled})
-        if subprocess.run(command, input=message, text=True, check=False).returncode:
+        quiet = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", **os.environ}
+        if subprocess.run(command, input=message, text=True, env=quiet, check=False).returncode:
             sys.exit(1)
         provenance.log_invocation(self.folder, self.config.model_dump())
 

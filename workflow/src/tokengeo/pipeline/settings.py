@@ -5,22 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from tokengeo.config.loading import read_template
-from tokengeo.config.schema import Config
 from tokengeo.paths import PROJECT, PROMPTS
-from tokengeo.pipeline.digest import files_digest, folder_digest
+from tokengeo.pipeline.digest import files_digest, source_identity
+from tokengeo.pipeline.spelling_settings import SpellingSettings, Values
 
-Values = dict[str, Any]
 RESOURCE_KEYS = {"device", "gpus", "size"}
 
 
-class Settings:
+class Settings(SpellingSettings):
     """One method per rule, taking the rule's wildcards.
 
     The key `modules` lists source that a stage loads by name, so that its digest includes it.
     """
-
-    def __init__(self, config: Config) -> None:
-        self.config = config
 
     @cached_property
     def template(self) -> str:
@@ -29,20 +25,14 @@ class Settings:
 
     def check_files(self) -> None:
         """Read the user's prompt files now, so that a bad one stops the run before any job."""
-        _ = self.template
+        _ = self.template, self.spelling_prompts
 
     def chat(self, model: str) -> Values:
         return self.config.models[model].model_dump(include={"chat_template", "system_prompt"})
 
     def model(self, model: str) -> Values:
         entry = self.config.models[model]
-        folder = Path(entry.source).expanduser()
-        return {
-            "source": entry.source,
-            "revision": entry.revision,
-            "contents": folder_digest(folder) if folder.is_dir() else None,
-            "modules": ["tokengeo.models.tiny"] if entry.source.startswith("tiny:") else [],
-        }
+        return {**source_identity(entry.source), "revision": entry.revision}
 
     def probe_games(self) -> Values:
         return {"seed": self.config.seed, **self.config.games.model_dump()}

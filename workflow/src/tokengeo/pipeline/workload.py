@@ -9,6 +9,7 @@ from tokengeo.config.schema import Config
 
 TOKENS_PER_PLY = 4.5
 TEMPLATE_TOKENS = 100
+TOKENS_AFTER_EDIT = 7
 POOL_GAMES_PER_TARGET = 5.5
 POOL_ROWS_PER_TARGET = 185
 
@@ -57,3 +58,20 @@ def probe_shard(config: Config) -> float:
 
 def sweep_shard(config: Config) -> float:
     return config.sweep.games * _game_tokens(config) / config.sweep.shards
+
+
+def letter_shard(config: Config) -> float:
+    section, samples = config.spelling, config.spelling.samples
+    edits = samples.pushback * (3 * len(section.pushback_k) + 1)
+    edits += samples.addition * 9 * len(section.addition_sizes)
+    prompts = samples.first_letter + 2 * samples.presence + edits
+    return prompts * TOKENS_AFTER_EDIT / section.shards
+
+
+def definition_shard(config: Config) -> float:
+    section, samples = config.spelling, config.spelling.samples
+    per_word = 1 + 2 * len(section.definition_k) + 2 * len(section.addition_sizes)
+    texts = samples.definitions * per_word + 2 * (
+        samples.near_centroid + len(section.glitch_tokens)
+    )
+    return texts * (section.definition_tokens + 1.5 * TOKENS_AFTER_EDIT) / section.shards

@@ -21,7 +21,9 @@ def run(job: Job, *, dtype: str, layer: int | None) -> None:
     model = LanguageModel(folder, dtype, job.runtime["device"])
 
     vectors = ("z", "g", "y_greedy", "y_branch")
-    arrays = {name: np.empty((len(swaps), description.width), np.float32) for name in vectors}
+    arrays: dict[str, np.ndarray] = {
+        name: np.empty((len(swaps), description.width), np.float32) for name in vectors
+    }
     arrays |= {name: np.empty(len(swaps)) for name in ("p1", "p2")}
     arrays["top_pair_agrees"] = np.empty(len(swaps), bool)
     for game, of_game in track(list(swaps.groupby("game")), "positions read"):
@@ -34,8 +36,8 @@ def run(job: Job, *, dtype: str, layer: int | None) -> None:
 
     used = np.union1d(swaps["token1"], swaps["token2"])
     with write_arrays(job.output("activations"), {"layer": layer, "device": model.device}) as store:
-        for name in swaps:
-            store.put(str(name), ["swap"], swaps[name])
+        for name in swaps.columns:
+            store.put(name, ["swap"], swaps[name])
         for name, values in arrays.items():
             store.put(name, ["swap", "dim"][: values.ndim], values)
         store.put("token", ["token"], used)

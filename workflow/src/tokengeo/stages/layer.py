@@ -19,7 +19,12 @@ def run(job: Job, *, inverse_penalty: float) -> None:
             for _, scores in fit_probes(pairs, read, inverse_penalty, "validation"):
                 lines.append({"layer": layer, **scores})
     table = pd.DataFrame(lines)[["layer", "label", "accuracy", "f1"]]
-    best = int(table.groupby("layer")["accuracy"].mean().idxmax())
+    best = int(
+        table.groupby("layer", as_index=False)[["accuracy"]]
+        .mean()
+        .nlargest(1, "accuracy")["layer"]
+        .iloc[0]
+    )
     write_table(job.output("scores"), table)
     write_record(job.output("layer"), {"layer": best})
     print(f"The sweep picked layer {best}.")

@@ -23,6 +23,7 @@ def run(job: Job, *, config: str, templates: str) -> None:
         "config": json.loads(config),
         "models": per_model("models"),
         "stockfish": per_model("engines"),
+        "sentence_model": next(map(read_record, job.inputs.get("sentence_model", [])), None),
         **software(),
     }
     write_record(job.output("provenance"), provenance)
@@ -30,19 +31,23 @@ def run(job: Job, *, config: str, templates: str) -> None:
     summaries = per_model("summaries")
     target = provenance["config"]["branching"]["target_points"]
     warnings = [w for name, found in summaries.items() if (w := _shortfall(name, found, target))]
-    figures: dict[str, list[dict[str, str]]] = {}
+    figures: dict[str, list[dict[str, str]]] = {}  # by folder
     for path in (path for path in job.inputs["figures"] if path.suffix == ".png"):
         figure = {
             "caption": (TEMPLATES / f"{path.stem}.rst").read_text(encoding="utf-8"),
             "png": base64.b64encode(path.read_bytes()).decode(),
             "path": path.relative_to(job.output("page").parent).with_suffix("").as_posix(),
         }
-        figures.setdefault(_model_of(path), []).append(figure)
+        figures.setdefault(figure["path"].rpartition("/")[0], []).append(figure)
 
     loader = FileSystemLoader(TEMPLATES)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     page = environment.get_template("report.html.jinja").render(
-        provenance=provenance, summaries=summaries, warnings=warnings, figures=figures
+        provenance=provenance,
+        summaries=summaries,
+        spelling=per_model("spelling"),
+        warnings=warnings,
+        figures=figures,
     )
     with replacing(job.output("page")) as scratch:
         scratch.write_text(page, encoding="utf-8")
@@ -50,8 +55,8 @@ def run(job: Job, *, config: str, templates: str) -> None:
 
 
 def _model_of(path: Path) -> str:
-    """The NAME in results/RUN/models/NAME/..., or the empty string for a file of the whole run."""
-    return path.parts[3] if path.parts[2] == "models" else ""
+    """The NAME in results/RUN/models/NAME/..."""
+    return path.parts[3]
 
 
 def _shortfall(model: str, summary: dict[str, Any], target: int) -> str | None:

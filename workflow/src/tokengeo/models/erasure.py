@@ -1,0 +1,31 @@
+"""LEACE: the least change after which no linear probe can read a concept."""
+
+from collections.abc import Callable
+
+import torch
+from concept_erasure import LeaceFitter
+
+from tokengeo.probes.linear import Features, Targets
+
+ROWS_AT_ONCE = 4096
+
+
+def fit_eraser(features: Features, classes: Targets) -> Callable[[Features], Features]:
+    # Its tolerance for rank is absolute, so the embeddings are brought to unit scale.
+    scale = float(features.std())
+    fitter = LeaceFitter(features.shape[1], classes.shape[1], dtype=torch.float64, svd_tol=1e-4)
+    for start in range(0, len(features), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        fitter.update(
+            torch.from_numpy(features[rows]).double() / scale,
+            torch.from_numpy(classes[rows]).double(),
+        )
+    eraser = fitter.eraser
+
+    def erase(vectors: Features) -> Features:
+        erased: Features = (
+            (eraser(torch.from_numpy(vectors).double() / scale) * scale).float().numpy()
+        )
+        return erased
+
+    return erase

@@ -1,0 +1,1 @@
+"""Spelling: token labels, letter probes and embedding edits."""

@@ -1,0 +1,28 @@
+"""Score letter probes on held-out tokens and, as the post does, on all of them."""
+
+import numpy as np
+import pandas as pd
+
+from tokengeo.probes.linear import Features, Targets
+from tokengeo.probes.multilabel import Network, score_columns
+
+
+def score_network(
+    network: Network, features: Features, classes: pd.DataFrame, held_out: Targets, trained: Targets
+) -> pd.DataFrame:
+    """`classes` is [token, (property, class)]. `trained` marks the tokens that were fitted."""
+    logits, targets = network.logits(features), classes.to_numpy(bool)
+    prevalence = targets[trained].mean(axis=0)
+    names = classes.columns.to_frame(index=False, name=["property", "label"])
+    scopes = {"held_out": held_out, "all": np.ones_like(held_out)}
+    return pd.concat(
+        names.assign(tokens=scope).join(score_columns(logits[rows], targets[rows], prevalence))
+        for scope, rows in scopes.items()
+    )
+
+
+def cosines(vectors: Features, weights: Features) -> Features:
+    """[vector, letter]"""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True) * np.linalg.norm(weights, axis=1)
+    found: Features = vectors @ weights.T / np.maximum(lengths, np.finfo(np.float32).tiny)
+    return found
