@@ -11,6 +11,9 @@ default-resources:
 #   sweep_activations: *gpu_job
 #   probe_activations: *gpu_job
 #   branch_activations: *gpu_job
+#   vocabulary: *gpu_job
+#   letter_prompts: *gpu_job
+#   define_tokens: *gpu_job
 
 jobs: 50
 local-cores: 2

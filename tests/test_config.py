@@ -38,7 +38,8 @@ def test_mistakes_are_named(raw, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_yaml_as_people_type_it(tmp_path, encoding):
-    text = "run: 2026\r\nmodels:\r\n  m: {source: my models/é}\r\nholonomy:\r\n  epsilon: 1e-2\r\nsweep:\r\nstockfish: {nodes: 1e6}\r\n"
+    lines = ["run: 2026", "models:", "  m: {source: my models/é}", "holonomy:", "  epsilon: 1e-2"]
+    text = "\r\n".join([*lines, "sweep:", "stockfish: {nodes: 1e6}", ""])
     (tmp_path / "c.yaml").write_bytes(text.encode(encoding))
     config = parse_config(read_yaml(tmp_path / "c.yaml"))
     assert (config.run, config.holonomy.epsilon, config.stockfish.nodes) == ("2026", 0.01, 10**6)

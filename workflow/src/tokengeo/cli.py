@@ -3,8 +3,8 @@
 import argparse
 import math
 import os
-import string
 import shutil
+import string
 import subprocess
 import sys
 from collections.abc import Sequence

@@ -26,7 +26,7 @@ def with_themes(definitions: pd.DataFrame) -> pd.DataFrame:
 
 
 def edited_words(definitions: pd.DataFrame) -> pd.DataFrame:
-    """The edits of the chosen words, with whether the prompt's letter is no longer the unedited one's."""
+    """The edits of the chosen words, with whether each changed the prompt's letter."""
     words = definitions[definitions["group"].isin(WORD_GROUPS)]
     before = words[words["edit"] == "none"].set_index("token")["said"]
     return words.assign(letter_changed=words["said"] != words["token"].map(before))

@@ -174,6 +174,7 @@ def meaning(table: pd.DataFrame) -> Figure:
     _lines(by_distance, centred, "distance", "similarity")
     by_distance.set(xlabel="mean distance to the centroid", xscale="log")
     for ax in axes[0]:
+        ax.tick_params("x", which="minor", labelbottom=False)
         _floor(ax, table)
     figure.legend(
         *by_distance.get_legend_handles_labels(), loc="outside lower center", ncol=3, frameon=False
@@ -213,6 +214,7 @@ def themes(table: pd.DataFrame) -> Figure:
         ax=axes[0, 0],
     )
     axes[0, 0].set(ylabel="")
+    axes[0, 0].tick_params("x", rotation=30)
     return figure
 
 

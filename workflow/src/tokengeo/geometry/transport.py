@@ -40,7 +40,7 @@ class Connection:
     def _leaves(self, z: Vector, y: Vector, epsilon: float, count: int) -> Vector:
         frame, triangle = np.linalg.qr(np.column_stack([z, self.v1, self.v2]).astype(np.float64))
         centre, first, second = (frame * np.sign(np.diag(triangle))).T
-        total = np.zeros(len(y))
+        total: Vector = np.zeros(len(y))
         for _ in range(count):
             corners = np.array([0 * first, first, first + second, second, 0 * first])
             total += self.along(centre + epsilon * corners, y)

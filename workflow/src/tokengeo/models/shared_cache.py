@@ -102,7 +102,7 @@ class Step:
             grid = left.new_zeros(lines, key_heads, columns, *left.shape[2:])
             grid[line, :, column] = left
             product: Tensor = grid.flatten(2, 3) @ right
-            return product.unflatten(2, (columns, -1))[line, :, column]
+            return torch.unflatten(product, 2, (columns, -1))[line, :, column]
 
         scores = torch.cat([times_prefix(query, shared_keys.mT), query @ own_keys.mT], dim=-1)
         weights = heads.capped(scores).add_(bias).softmax(-1)

@@ -79,9 +79,12 @@ def _tokenizer() -> Any:
     ]
     words = [*_WORDS.split(), *invented, *(word.capitalize() for word in invented[:100])]
     pieces = [*sorted(pre_tokenizers.ByteLevel.alphabet()), *words, *(f"Ġ{word}" for word in words)]
-    pieces += [f"Ġ{letter}" for letter in string.ascii_letters]
+    # Some families' tokenizers ignore `ignore_merges`, so the prompts' words get real merges.
+    spaced = [f"Ġ{word}" for word in (*string.ascii_letters, *_WORDS.split())]
+    merges = dict.fromkeys((word[:i], word[i]) for word in spaced for i in range(1, len(word)))
+    pieces += map("".join, merges)
     vocabulary = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
-    tokenizer = Tokenizer(models.BPE(vocabulary, [], ignore_merges=True))
+    tokenizer = Tokenizer(models.BPE(vocabulary, list(merges), ignore_merges=True))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
     tokenizer.add_special_tokens([END, "<|system|>", "<|user|>", "<|assistant|>"])

@@ -28,7 +28,7 @@ def fit_linear(features: Features, targets: Targets, inverse_penalty: float) -> 
     """One logistic regression per column of `targets`, at the cost of about one."""
     # With no hidden layer this is LogisticRegression's objective, summed over the columns.
     model = MLPClassifier(
-        (), solver="lbfgs", alpha=1 / inverse_penalty, max_iter=300, random_state=0
+        (), solver="lbfgs", alpha=1 / inverse_penalty, tol=3e-4, max_iter=2000, random_state=0
     )
     return _fit(model, features, targets)
 

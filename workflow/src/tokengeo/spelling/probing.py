@@ -13,7 +13,7 @@ def score_network(
     """`classes` is [token, (property, class)]. `trained` marks the tokens that were fitted."""
     logits, targets = network.logits(features), classes.to_numpy(bool)
     prevalence = targets[trained].mean(axis=0)
-    names = classes.columns.to_frame(index=False, name=["property", "label"])
+    names = pd.DataFrame(classes.columns.tolist(), columns=["property", "label"])
     scopes = {"held_out": held_out, "all": np.ones_like(held_out)}
     return pd.concat(
         names.assign(tokens=scope).join(score_columns(logits[rows], targets[rows], prevalence))

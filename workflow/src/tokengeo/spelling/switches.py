@@ -23,7 +23,8 @@ def first_switches(
     table = tokens[["token", "word", "first_letter"]].assign(
         k=np.where(ever, ks[first], np.nan), predicted=predicted[np.arange(len(tokens)), first]
     )
-    return table.loc[~wrong[:, 0]]
+    started_right: pd.DataFrame = table.loc[~wrong[:, 0]]
+    return started_right
 
 
 def place_codes(words: "pd.Series[str]") -> Indices:
