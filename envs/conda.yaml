@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: 76340baf7576f5ee
+# pins: 47ce692c24b2e080
 channels:
   - conda-forge
   - nodefaults
