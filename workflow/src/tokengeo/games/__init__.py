@@ -1,5 +1,6 @@
-"""Chess: random games, board labels, the balanced probe set, answers and Stockfish."""
+"""Chess: games, board labels, the balanced probe set, answers and Stockfish."""
 
 from tokengeo.games.answers import recommended_move
+from tokengeo.games.pgn import read_pgn
 
-__all__ = ["recommended_move"]
+__all__ = ["read_pgn", "recommended_move"]

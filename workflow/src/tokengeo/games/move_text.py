@@ -5,7 +5,8 @@ import unicodedata
 
 import chess
 
-_FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–—−‑’", "KQRBNKQRBNx----'", "♙♟\ufe0e\ufe0f")
+from tokengeo.games.notation import FIGURINES
+
 _MARKUP = re.compile(r"\\(?:text|textbf|mathbf|mathrm)\b|\\[()\[\]]|[*`${}]|(?<!\w)_+|_+(?!\w)")
 _NAME = "king|queen|rook|bishop|knight|pawn"
 _SQUARE = "[a-h][1-8]"
@@ -28,7 +29,7 @@ MOVE = re.compile(
 
 def plain_text(text: str) -> str:
     """Drop Markdown and LaTeX marks, and spell figurines as letters."""
-    text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).translate(_FIGURINES))
+    text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).translate(FIGURINES))
     return re.sub(r"[^\S\n]+", " ", text)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import chess
 
+FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞×–—−‑’", "KQRBNKQRBNx----'", "♙♟\ufe0e\ufe0f")
+
 
 def to_uci(board: chess.Board) -> str:
     return " ".join(move.uci() for move in board.move_stack)

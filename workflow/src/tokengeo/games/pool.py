@@ -6,6 +6,7 @@ Positives are counted in distinct games, and each split has its own share of the
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -29,9 +30,16 @@ def select_pool(games: Sequence[str], targets: Mapping[str, int], min_ply: int, 
             for game in range(len(games))
         ]
     )
+    repeated = _repeated_plies(games)
+
+    def eligible(game: int) -> NDArray[np.bool_]:
+        truth = game_labels(games[game])
+        truth[: repeated[game] + 1] = False
+        return truth[min_ply:]
+
     seen = np.zeros((len(games), len(LABELS)), bool)
     for game in track(range(len(games)), "games labelled"):
-        seen[game] = game_labels(games[game])[min_ply:].any(axis=0)
+        seen[game] = eligible(game).any(axis=0)
 
     rng = np.random.default_rng([seed, 0])
     chosen_rows, labels = [], []
@@ -39,8 +47,7 @@ def select_pool(games: Sequence[str], targets: Mapping[str, int], min_ply: int, 
         candidates = np.flatnonzero(splits == split)
         chosen = candidates[_select_games(seen[candidates], target)]
         packed = [
-            np.packbits(game_labels(games[game])[min_ply:], axis=1)
-            for game in track(chosen, f"{split} games read")
+            np.packbits(eligible(game), axis=1) for game in track(chosen, f"{split} games read")
         ]
         for index, ply, row_labels in _select_plies(packed, seen[chosen], target, rng):
             chosen_rows.append((int(chosen[index]), ply + min_ply, split))
@@ -48,6 +55,15 @@ def select_pool(games: Sequence[str], targets: Mapping[str, int], min_ply: int, 
     rows = pd.DataFrame(chosen_rows, columns=["game", "ply", "split"]).sort_values(["game", "ply"])
     matrix = np.array(labels, bool).reshape(-1, len(LABELS))
     return Pool(rows.reset_index(drop=True), matrix[rows.index.to_numpy(int)])
+
+
+def _repeated_plies(games: Sequence[str]) -> list[int]:
+    """How much of each game's opening another game holds. One prompt must not be in two splits."""
+    repeated = [0] * len(games)
+    for before, game in pairwise(sorted(range(len(games)), key=games.__getitem__)):
+        same = map(str.__eq__, games[before].split(), games[game].split())
+        repeated[game] = sum(takewhile(bool, same))
+    return repeated
 
 
 def _rarest_first(seen: NDArray[np.bool_]) -> NDArray[np.int64]:

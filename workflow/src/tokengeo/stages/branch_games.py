@@ -2,16 +2,20 @@
 
 import pandas as pd
 
-from tokengeo.games.notation import to_uci
-from tokengeo.games.random_games import branch_position
+from tokengeo.games.notation import from_uci
+from tokengeo.games.supply import Files, branch_games
 from tokengeo.stages.job import Job
+from tokengeo.stages.skipped_games import write_skipped
 from tokengeo.store.tables import write_table
 
 
-def run(job: Job, *, seed: int, start: int, stop: int, min_ply: int, max_ply: int) -> None:
-    boards = {game: branch_position(seed, game, min_ply, max_ply) for game in range(start, stop)}
+def run(
+    job: Job, *, seed: int, start: int, stop: int, min_ply: int, max_ply: int, pgn: Files
+) -> None:
+    games, skipped = branch_games(seed, start, stop, min_ply, max_ply, pgn)
     rows = [
-        {"game": game, "ply": board.ply(), "fen": board.fen(), "moves": to_uci(board)}
-        for game, board in boards.items()
+        {"game": game, "ply": len(moves.split()), "fen": from_uci(moves).fen(), "moves": moves}
+        for game, moves in enumerate(games, start)
     ]
     write_table(job.output("games"), pd.DataFrame(rows))
+    write_skipped(job, skipped)

@@ -18,7 +18,7 @@ def run(
     if pairs.empty:
         raise UserError(
             f"No label has {minimum['train']} training and {minimum['test']} test games among "
-            f"{len(games)} games. Raise games.count."
+            f"{len(games)} games. Raise games.count, or give more in games.pgn."
         )
     write_table(job.output("rows"), used_rows(pool, pairs))
     write_table(job.output("pairs"), pairs)

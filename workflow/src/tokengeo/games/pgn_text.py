@@ -1,0 +1,157 @@
+"""Split a PGN file into games as written, reading no further than the games taken.
+
+python-chess's reader passes over words that it cannot read, which would cut a game short.
+"""
+
+import bz2
+import codecs
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tokengeo.errors import UserError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_GAME_CHARACTERS = 2_000_000
+MAX_NESTING = 200
+
+_TOKEN = re.compile(
+    r"""\[\s*(?P<tag>\w+)\s*"(?P<value>.{0,4096}?)"\s*\]
+      | (?P<comment>\{[^}]*\}?)
+      | ;.* | \$\d+ | \[%[^\]\[]*\] | e\.p\.?
+      | (?P<bracket>[()])
+      | (?P<result>(?:1[-–]0|0[-–]1|1/2(?:[-–]1/2)?|½[-–]½|0\.5-0\.5)(?![\w.-])|\*)
+      | (?P<number>[1-9]\d{0,4})(?:\s*(?P<dots>[.…](?:\s*[.…])*)|(?=\s))
+      | [.…]+
+      | (?P<word>[^\s(){;$.…*\ufeff\x1a]+?(?=e\.p|[\s(){;$.…*\ufeff\x1a]|\Z))""",
+    re.VERBOSE,
+)
+_HAS_SQUARE = re.compile("[a-h][1-8]")
+
+
+@dataclass
+class WrittenGame:
+    tags: dict[str, str] = field(default_factory=dict)
+    words: list[str] = field(default_factory=list)  # of the main line
+    first_number: int | None = None
+    depth: int = 0
+    flaw: str = ""
+    characters: int = 0
+
+    @property
+    def is_game(self) -> bool:
+        """A title or a note between games is not one."""
+        moves = self.words and (self.first_number or _HAS_SQUARE.search(self.words[0]))
+        return bool(self.tags or moves or self.flaw)
+
+    def ended_by(self, token: re.Match[str]) -> bool:
+        """Whether the token opens the next game, when this one has no result."""
+        if token["tag"]:
+            return bool(self.words or self.depth) or token["tag"].lower() in self.tags
+        opens = token["number"] == "1" and token["dots"] == "." and not self.depth
+        return opens and (len(self.words) > 1 or not self.is_game)
+
+    def take(self, token: re.Match[str]) -> None:
+        if token["tag"]:
+            self.tags[token["tag"].lower()] = token["value"].strip()
+        elif token["bracket"] == "(":
+            self.depth += 1
+        elif token["bracket"] and self.depth:
+            self.depth -= 1
+        elif token["bracket"]:
+            self.flaw = "a ) closes nothing" if self.words else self.flaw
+        elif token["word"] and not self.depth:
+            self.words.append(token["word"])
+        elif token["dots"] and not (self.depth or self.words):
+            self.first_number = int(token["number"])
+
+
+def written_games(path: Path) -> Iterator[WrittenGame]:
+    for game in _split(path):
+        if game.is_game:
+            game.flaw = game.flaw or ("a variation is not closed" if game.depth else "")
+            yield game
+
+
+def _split(path: Path) -> Iterator[WrittenGame]:
+    game, in_comment, after_blank = WrittenGame(), False, False
+    for number, line in enumerate(_lines(path), 1):
+        game.characters += len(line)
+        if game.characters > MAX_GAME_CHARACTERS:
+            raise UserError(
+                f"{path}, line {number}: a game or line is over "
+                f"{MAX_GAME_CHARACTERS:,} characters long."
+            )
+        if in_comment and after_blank and line.startswith('[Event "'):
+            game.flaw, in_comment = "a comment is not closed", False
+            yield game
+            game = WrittenGame()
+        after_blank = line.isspace()
+        if in_comment:
+            line = "{" + line
+        elif line.startswith("%"):
+            continue
+        for token in _TOKEN.finditer(line):
+            if game.ended_by(token):
+                yield game
+                game = WrittenGame()
+            game.take(token)
+            in_comment = bool(token["comment"]) and not token["comment"].endswith("}")
+            if game.depth > MAX_NESTING:
+                raise UserError(
+                    f"{path}, line {number}: variations are nested over {MAX_NESTING} deep."
+                )
+            if token["result"] and not game.depth:
+                yield game
+                game = WrittenGame()
+    game.flaw = "a comment is not closed" if in_comment else game.flaw
+    yield game
+
+
+def _as_latin_1(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error("tokengeo_latin_1", _as_latin_1)
+
+
+def _encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return {0: "utf-16-be", 1: "utf-16-le"}.get(start[:2].find(0), "utf-8-sig")
+
+
+def _lines(path: Path) -> Iterator[str]:
+    # Lichess's dumps use a window beyond the decoder's default limit, and start with a
+    # skippable frame.
+    window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+    try:
+        with ExitStack() as stack:
+            raw: Any = stack.enter_context(path.open("rb"))
+            magic = raw.peek(4)[:4]
+            if magic.startswith(b"\x1f\x8b"):
+                raw = gzip.GzipFile(fileobj=raw)
+            elif magic.startswith(b"BZh"):
+                raw = bz2.BZ2File(raw)
+            elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
+                raw = zstd.ZstdFile(raw, options=window)
+            elif magic == b"PK\x03\x04":
+                raise UserError(f"{path} is a zip archive. Unpack it first.")
+            text = io.TextIOWrapper(raw, _encoding(raw.peek(4)), "tokengeo_latin_1")
+            stack.enter_context(text)
+            while line := text.readline(MAX_GAME_CHARACTERS + 1):
+                yield line
+    except (OSError, EOFError, zlib.error, zstd.ZstdError) as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise UserError(f"Cannot read {path}: {reason}.") from error
