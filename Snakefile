@@ -14,6 +14,9 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/spelling_probes.smk"
 include: "workflow/rules/spelling_edits.smk"
 include: "workflow/rules/spelling_figures.smk"
+include: "workflow/rules/controls.smk"
+include: "workflow/rules/claims.smk"
+include: "workflow/rules/geometry_figures.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -73,6 +76,11 @@ rule holonomy:
 rule figures:
     input:
         CHESS_FIGURE_FILES + SPELLING_FIGURE_FILES,
+
+
+rule claims:
+    input:
+        rules.gather_claims.output,
 
 
 rule spelling:

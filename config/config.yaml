@@ -28,6 +28,10 @@ branching:
 stockfish:
   nodes: 50000
 
+claims:
+  untrained_model: false
+  steering_sizes: [0.25, 1]
+
 spelling:
   probes:
     mlp_epochs: 8

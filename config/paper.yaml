@@ -44,6 +44,9 @@ branching:
   answer: parse
   target_points: 4000
 
+resources:
+  cache_gb: 24 # steering generates with transformers
+
 spelling: # its sample sizes default to the post's
   shards: 2
   glitch_tokens: # from the post's appendix B

@@ -36,6 +36,10 @@ branching:
 stockfish:
   nodes: 1000
 
+claims:
+  steering_shards: 1
+  steering_sizes: [0.5]
+
 spelling:
   probes: { mlp_width: 16, mlp_epochs: 2 }
   samples: { first_letter: 40, presence: 10, pushback: 12, addition: 3, definitions: 3, near_centroid: 2 }

@@ -11,6 +11,8 @@ default-resources:
 #   sweep_activations: *gpu_job
 #   probe_activations: *gpu_job
 #   branch_activations: *gpu_job
+#   untrained_activations: *gpu_job
+#   steer: *gpu_job
 #   vocabulary: *gpu_job
 #   letter_prompts: *gpu_job
 #   define_tokens: *gpu_job

@@ -51,7 +51,9 @@ def run_shard(folder, source, backend):
     outputs = {name: [folder / backend / name] for name in ("greedy", "swaps", "cost")}
     runtime = {"device": "cpu", "gpus": 0, "batch_size": 8, "cache_gb": 1, "vllm_python": python}
     model.run(Job({}, inputs, 1, {}), **settings.model("m"))
-    branch_games.run(Job({}, inputs, 1, {}), **settings.branch_games("0"))
+    branch_games.run(
+        Job({}, inputs | {"skipped": [folder / "skipped"]}, 1, {}), **settings.branch_games("0")
+    )
     completions.run(Job(inputs, outputs, 1, runtime), **settings.completions("m", "0"))
     return folder / backend
 

@@ -16,7 +16,9 @@ SPELLING_MODELS = cfg.studying("spelling")
 BRANCH_SHARDS = shard_names(len(cfg.branching.shards()))
 PROBE_SHARDS = shard_names(cfg.probe_set.shards)
 SPELLING_SHARDS = shard_names(cfg.spelling.shards)
+STEERED_SHARDS = BRANCH_SHARDS[: cfg.claims.steering_shards]
 SWEEP_SHARDS = shard_names(cfg.sweep.shards)
+UNTRAINED_SHARDS = PROBE_SHARDS if cfg.claims.untrained_model else []
 
 
 wildcard_constraints:

@@ -53,6 +53,7 @@ rule score_moves:
         answers=rules.parse_answers.output.answers,
     output:
         evals=MODEL / "evals.parquet",
+        random_evals=MODEL / "random_evals.parquet",
         engine=MODEL / "stockfish.json",
     log:
         RUN / "logs/score_moves/{model}.log",

@@ -1,7 +1,8 @@
 rule probe_games:
-    """Seeded random games for the probe set."""
+    """Random games, or the user's own, for the probe set."""
     output:
         games=RUN / "games/probe.parquet",
+        skipped=RUN / "games/skipped/probe.parquet",
     log:
         RUN / "logs/probe_games.log",
     benchmark:
@@ -21,6 +22,7 @@ rule branch_games:
     """One position per game for the swap search."""
     output:
         games=RUN / "games/branch/{shard}.parquet",
+        skipped=RUN / "games/skipped/{shard}.parquet",
     log:
         RUN / "logs/branch_games/{shard}.log",
     benchmark:

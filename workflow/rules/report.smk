@@ -5,6 +5,13 @@ rule report_page:
         engines=expand(rules.score_moves.output.engine, model=CHESS_MODELS),
         summaries=expand(rules.chess_tables.output.summary, model=CHESS_MODELS),
         spelling=expand(rules.spelling_tables.output.summary, model=SPELLING_MODELS),
+        claims=rules.gather_claims.output.claims,
+        explorers=expand(rules.explorer_data.output.explorer, model=CHESS_MODELS),
+        lookups=expand(rules.spelling_tables.output.lookup, model=SPELLING_MODELS),
+        skipped=expand(
+            rules.branch_games.output.skipped,
+            shard=["probe", BRANCH_SHARDS[-1]] if CHESS_MODELS else [],
+        ),
         sentence_model=rules.fetch_sentence_model.output if SPELLING_MODELS else [],
         figures=CHESS_FIGURE_FILES + SPELLING_FIGURE_FILES,
     output:

@@ -30,6 +30,7 @@ rule spelling_tables:
         definitions=rules.compare_definitions.output.definitions,
     output:
         **{name: SPELLING / f"figures/{name}.parquet" for name in SPELLING_FIGURES},
+        lookup=SPELLING / "lookup.json",
         summary=SPELLING / "summary.json",
     log:
         RUN / "logs/spelling_tables/{model}.log",

@@ -81,7 +81,9 @@ def chess_plan(config: Config, model: str, size: Size, pilot: Pilot | None) -> d
         pilot.tokens_per_position if pilot else workload.tokens_per_position(config)
     )
     shards = len(section.shards())
-    jobs = 2 * shards + config.probe_set.shards + (0 if entry.layer else config.sweep.shards)
+    steered, dumps = min(shards, config.claims.steering_shards), 1 + config.claims.untrained_model
+    jobs = 2 * shards + steered + dumps * config.probe_set.shards
+    jobs += 0 if entry.layer else config.sweep.shards
 
     weights = resources.weights_gb(config, model, size)
     cache = config.resources.cache_gb
@@ -96,7 +98,7 @@ def chess_plan(config: Config, model: str, size: Size, pilot: Pilot | None) -> d
     memory, gpus = ENGINE_OVERHEAD * weights + cache, resources.gpus(config, model)
 
     # Per swap four vectors, up to four token rows and, if it is significant, four q.
-    vectors = workload.pool_rows(config) + swaps * (
+    vectors = dumps * workload.pool_rows(config) + swaps * (
         6 + 4 * (pilot.significant_share if pilot else 1)
     )
     if not entry.layer:
@@ -108,6 +110,7 @@ def chess_plan(config: Config, model: str, size: Size, pilot: Pilot | None) -> d
         "model jobs": f"{jobs} ({shards} of them generate)",
         "swaps to try": f"{swaps:,.0f}",
         "tokens to generate": f"{tokens:,.0f}",
+        "tokens for steering": f"{steered * workload.steering_shard(config):,.0f}",
         "GPU memory": f"{memory:.1f} GB, or {memory / gpus:.1f} GB on each of {gpus}"
         if gpus
         else "none",

@@ -9,7 +9,7 @@ from tokengeo.branching.protocol import Completion
 from tokengeo.branching.search import Searched
 
 _TOKENS = pa.list_(pa.int32())
-_OUTCOME = {
+OUTCOME = {
     "tokens": _TOKENS,
     "text": pa.string(),
     "finish": pa.string(),
@@ -19,8 +19,10 @@ GREEDY_SCHEMA = pa.schema(
     {
         "game": pa.int64(),
         "prompt": _TOKENS,
-        **_OUTCOME,
+        **OUTCOME,
         "runner_up": _TOKENS,
+        "pieces": pa.list_(pa.string()),
+        "runner_up_pieces": pa.list_(pa.string()),
         "p1": pa.list_(pa.float64()),
         "p2": pa.list_(pa.float64()),
     }
@@ -33,22 +35,30 @@ SWAP_SCHEMA = pa.schema(
         "token2": pa.int64(),
         "p1": pa.float64(),
         "p2": pa.float64(),
-        **_OUTCOME,
-        **{f"noise_{name}": kind for name, kind in _OUTCOME.items()},
+        **OUTCOME,
+        **{f"noise_{name}": kind for name, kind in OUTCOME.items()},
     }
 )
 Decode = Callable[[list[int]], str]
 
 
-def _outcome(completion: Completion, decode: Decode, prefix: str = "") -> dict[str, Any]:
+def outcome(completion: Completion, decode: Decode, prefix: str = "") -> dict[str, Any]:
     values = (completion.tokens, decode(completion.tokens), completion.finish, completion.forced)
-    return {prefix + name: value for name, value in zip(_OUTCOME, values, strict=True)}
+    return {prefix + name: value for name, value in zip(OUTCOME, values, strict=True)}
 
 
-def greedy_row(found: Searched, prompt: list[int], decode: Decode) -> dict[str, Any]:
-    _, runner_up, p1, p2 = zip(*found.greedy.top_two, strict=True)
-    steps = {"runner_up": runner_up, "p1": p1, "p2": p2}
-    return {"game": found.game, "prompt": prompt, **_outcome(found.greedy, decode), **steps}
+def greedy_row(
+    found: Searched, prompt: list[int], decode: Decode, piece: Callable[[int], str]
+) -> dict[str, Any]:
+    chosen, runner_up, p1, p2 = zip(*found.greedy.top_two, strict=True)
+    steps = {
+        "runner_up": runner_up,
+        "p1": p1,
+        "p2": p2,
+        "pieces": list(map(piece, chosen)),
+        "runner_up_pieces": list(map(piece, runner_up)),
+    }
+    return {"game": found.game, "prompt": prompt, **outcome(found.greedy, decode), **steps}
 
 
 def swap_rows(found: Searched, decode: Decode) -> list[dict[str, Any]]:
@@ -59,8 +69,8 @@ def swap_rows(found: Searched, decode: Decode) -> list[dict[str, Any]]:
             **dict(
                 zip(("token1", "token2", "p1", "p2"), found.greedy.top_two[swap.step], strict=True)
             ),
-            **_outcome(swap.branch, decode),
-            **(_outcome(swap.noise, decode, "noise_") if swap.noise else {}),
+            **outcome(swap.branch, decode),
+            **(outcome(swap.noise, decode, "noise_") if swap.noise else {}),
         }
         for swap in found.swaps
     ]

@@ -4,12 +4,13 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tokengeo.config.fields import Count, Positive, Section, Share, Whole, check_placeholders
+from tokengeo.config.fields import Count, Files, Positive, Section, Share, Whole, check_placeholders
 
 
 class Games(Section):
-    count: Count = Field(2000, description="Random games from which the probe pool is selected.")
-    plies: Count = Field(100, description="Their length, unless they end sooner.")
+    pgn: Files = Field([], description="PGN files for the probe set, in place of random games.")
+    count: Count = Field(2000, description="Games from which the probe pool is selected.")
+    plies: Count = Field(100, description="Plies of each that are used, unless it ends sooner.")
 
 
 class ProbeSet(Section):
@@ -79,6 +80,7 @@ class Prompt(Section):
 
 
 class Branching(Section):
+    pgn: Files = Field([], description="PGN files for the swap search, in place of random games.")
     positions: Count = Field(100, description="Positions searched, one per game.")
     positions_per_shard: Count = Field(20, description="Positions in one job.")
     min_ply: Count = Field(10, description="Earliest ply of a position.")
@@ -126,4 +128,18 @@ class Holonomy(Section):
     )
     keep_disagreements: bool = Field(
         False, description="Keep points whose top pair differs between generation and activations."
+    )
+
+
+class Claims(Section):
+    untrained_model: bool = Field(
+        True, description="Also probe a randomly initialised copy of each model (C2)."
+    )
+    steering_shards: Count = Field(5, description="Shards of positions that are steered (C12).")
+    steered_per_position: Count = Field(1, description="Swaps steered in each of those positions.")
+    steering_sizes: list[Positive] = Field(
+        [0.1, 0.3, 1.0], min_length=1, description="Lengths added, as shares of the residual's."
+    )
+    max_points: Count = Field(
+        5000, description="A seeded cap on the points of C3 to C10 and the explorer, for memory."
     )

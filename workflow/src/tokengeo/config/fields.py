@@ -22,6 +22,10 @@ def _number(value: Any) -> Any:
     return value
 
 
+def _listed(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
 def _usable_as_folder(name: str) -> str:
     plain = name.isascii() and all(char.isalnum() or char in "._-" for char in name)
     if not (plain and name[:1].isalnum()):
@@ -51,4 +55,5 @@ Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
 Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)]
+Files = Annotated[list[str], BeforeValidator(_listed)]
 Name = Annotated[str, AfterValidator(_usable_as_folder)]

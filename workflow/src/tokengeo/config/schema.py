@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from tokengeo.config.chess import (
     Branching,
+    Claims,
     Games,
     Holonomy,
     Probes,
@@ -14,8 +15,11 @@ from tokengeo.config.chess import (
     Stockfish,
     Sweep,
 )
-from tokengeo.config.fields import Count, Name, Positive, Section, Whole
+from tokengeo.config.fields import Count, Name, Number, Positive, Section, Whole
 from tokengeo.config.spelling import Spelling
+
+Rectangle = tuple[Number, Number, Number, Number]
+Box = tuple[Number, Number, Number, Number, Number, Number]
 
 
 class Size(Section):
@@ -45,6 +49,14 @@ class Model(Section):
     )
     chat_template: bool = Field(True, description="Use the model's chat template, if it has one.")
     system_prompt: str | None = Field(None, description="Null: the chat template's own.")
+    ear_regions: tuple[Rectangle, Rectangle] | None = Field(
+        None,
+        description="Left and right ear, each `[pc1 from, to, pc2 from, to]` in the figure "
+        "`q_pca3`. Null: automatic.",
+    )
+    line_regions: tuple[Box, Box] | None = Field(
+        None, description="Greedy and branch line, likewise with `pc3`."
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
         "auto", description="`auto` takes CUDA, then MPS, then the CPU."
     )
@@ -85,6 +97,7 @@ class Config(Section):
     branching: Branching = Branching()
     stockfish: Stockfish = Stockfish()
     holonomy: Holonomy = Holonomy()
+    claims: Claims = Claims()
     spelling: Spelling = Spelling()
     plots: Plots = Plots()
     vllm: Vllm = Vllm()

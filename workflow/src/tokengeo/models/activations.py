@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -32,9 +33,9 @@ def swap_activations(
     runners_up: list[int],
     layer: int,
 ) -> dict[str, NDArray[Any]]:
-    """Per swap of one completion: z, g, both residuals, p1, p2 and `top_pair_agrees`."""
+    """Per swap: z, g, both residuals, p1, p2, entropy and `top_pair_agrees`; and `z_by_step`."""
     tree = PrefixTree()
-    path = tree.add(prompt + greedy[: max(steps) + 1])
+    path = tree.add(prompt + greedy)
     deciding = [path[len(prompt) + step - 1] for step in steps]
     kept = [path[len(prompt) + step] for step in steps]
     swapped = [tree.add([token], node)[0] for token, node in zip(runners_up, deciding, strict=True)]
@@ -45,7 +46,7 @@ def swap_activations(
     pairs = torch.tensor([[greedy[step] for step in steps], runners_up], device=z.device).T
     blocks = zip(z.split(SWAPS_AT_ONCE), pairs.split(SWAPS_AT_ONCE), strict=True)
     parts = zip(*(_charge_terms(model, *block) for block in blocks), strict=True)
-    p, g, agrees = (torch.cat(part).cpu() for part in parts)
+    p, g, agrees, entropy = (torch.cat(part).cpu() for part in parts)
     return {
         "z": z.float().cpu().numpy(),
         "g": g.numpy(),
@@ -54,11 +55,13 @@ def swap_activations(
         "p1": p[:, 0].double().numpy(),
         "p2": p[:, 1].double().numpy(),
         "top_pair_agrees": agrees.numpy(),
+        "entropy": entropy.double().numpy(),
+        "z_by_step": every_z[path[len(prompt) - 1 : -1]].float().cpu().numpy(),
     }
 
 
-def _charge_terms(model: LanguageModel, z: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """(p1 and p2, the gradient of log(p1 p2) with respect to unit z, whether they are on top)."""
+def _charge_terms(model: LanguageModel, z: Tensor, pairs: Tensor) -> tuple[Tensor, ...]:
+    """(p1 and p2, the gradient of log(p1 p2) at unit z, whether they are on top, entropy)"""
     logits = model.logits(z)
     p = logits.softmax(-1)
     # Either order counts, and so do ties, which are common in bfloat16.
@@ -72,7 +75,17 @@ def _charge_terms(model: LanguageModel, z: Tensor, pairs: Tensor) -> tuple[Tenso
         strict=True,
     )
     by_z = torch.stack([weights @ rows.float() for weights, rows in blocks]).sum(0)
-    return p.gather(1, pairs), z.float().norm(dim=-1, keepdim=True) * by_z, agrees
+    gradient = z.float().norm(dim=-1, keepdim=True) * by_z
+    return p.gather(1, pairs), gradient, agrees, torch.special.entr(p).sum(-1)
+
+
+def volumes(
+    z: NDArray[Any], matrix: Tensor, first: Sequence[int], second: Sequence[int]
+) -> NDArray[Any]:
+    """Of the box spanned by unit z and two tokens' rows: the blurriness without its charge."""
+    edges = np.stack([z, token_rows(matrix, first), token_rows(matrix, second)], -1, dtype=float)
+    heights = np.diagonal(np.linalg.qr(edges, "r"), axis1=1, axis2=2)
+    return np.asarray(np.abs(heights[:, 1] * heights[:, 2]))
 
 
 def token_rows(matrix: Tensor, tokens: Sequence[int]) -> NDArray[Any]:

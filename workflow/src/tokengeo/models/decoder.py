@@ -1,5 +1,6 @@
 """Decode many continuations of a few prefixes, refilling the batch as rows finish."""
 
+import sys
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ import torch
 from torch import Tensor
 
 from tokengeo.branching.protocol import TopTwo
-from tokengeo.models.language_model import LanguageModel, require_finite
+from tokengeo.errors import UserError
+from tokengeo.models.language_model import LanguageModel, Nudge, require_finite
 from tokengeo.models.prefix_tree import PrefixTree
 from tokengeo.models.shared_cache import Prefill, SharedCache, Step
 from tokengeo.progress import Progress
@@ -25,19 +27,26 @@ class Reply(NamedTuple):
 Script = Generator[Sequence[int | Tensor], Reply, None]
 
 
+OUT_OF_MEMORY = (
+    "The GPU is out of memory even for one sequence. "
+    "Lower resources.cache_gb, or raise the model's `gpus`."
+)
+
+
 @dataclass
 class Row:
     prefix: int
     shared: int  # how many tokens of that prefix the row continues
     script: Script
     extends_prefix: bool = False  # whether later rows may continue this one
-    own: int = 0
-    waiting: deque[int | Tensor] = field(default_factory=deque)
+    nudge: Nudge | None = None  # of the row's first token
+    feed: list[int | Tensor] = field(default_factory=list)  # all that the script has yielded
+    own: int = 0  # how much of `feed` is in the cache
 
     def advance(self, reply: Reply | None) -> bool:
         """Take the script's next tokens; False once it has ended."""
         try:
-            self.waiting.extend(next(self.script) if reply is None else self.script.send(reply))
+            self.feed.extend(next(self.script) if reply is None else self.script.send(reply))
         except StopIteration:
             return False
         return True
@@ -49,30 +58,40 @@ class Decoder:
         self, model: LanguageModel, prefixes: Sequence[list[int]], batch_size: int, room: int
     ) -> None:
         """`room` is the most tokens that one row feeds."""
-        self._model, self._batch_size = model, batch_size
+        self._model, self.batch_size = model, batch_size
         self._cache = SharedCache(len(prefixes), max(map(len, prefixes)) + room, batch_size, room)
         for index, tokens in enumerate(prefixes):
             if tokens:
                 tree = PrefixTree()
                 tree.add(tokens)
-                model.run(model.embed(tokens), tree.positions, Prefill(self._cache, index, tree))
+                try:
+                    model.run(
+                        model.embed(tokens), tree.positions, Prefill(self._cache, index, tree)
+                    )
+                except torch.OutOfMemoryError as error:
+                    raise UserError(OUT_OF_MEMORY) from error
 
     @torch.inference_mode()
     def run(self, rows: Sequence[Row], what: str) -> None:
-        """Run every script to its end. Rows of one prefix should be adjacent."""
-        progress = Progress(what, len(rows))
-        queue = (row for row in rows if row.advance(None))
-        active = [row for _, row in zip(range(self._batch_size), queue, strict=False)]
-        while active:
-            finished = [
-                slot for slot, reply in self._step(active) if not active[slot].advance(reply)
+        """Run every script to its end, starting them in order."""
+        queue = deque(row for row in rows if row.advance(None))
+        progress = Progress(what, len(queue))
+        active: list[Row] = []
+        while active or queue:
+            active += [
+                queue.popleft() for _ in range(min(len(queue), self.batch_size - len(active)))
             ]
+            replies = self._try_step(active)
+            if replies is None:
+                self._shrink(active, queue)
+                continue
+            finished = [slot for slot, reply in replies if not active[slot].advance(reply)]
             for slot in reversed(finished):
                 row = active[slot]
                 if row.extends_prefix:
                     self._cache.extend_prefix(row.prefix, row.shared, slot, row.own)
-                if successor := next(queue, None):
-                    active[slot] = successor
+                if queue:
+                    active[slot] = queue.popleft()
                     continue
                 last = active.pop()
                 if slot < len(active):
@@ -80,18 +99,37 @@ class Decoder:
                     active[slot] = last
             progress.advance(len(finished))
 
+    def _try_step(self, active: list[Row]) -> list[tuple[int, Reply]] | None:
+        try:
+            return self._step(active)
+        except torch.OutOfMemoryError:
+            return None  # leaving this block frees the failed step's tensors
+
+    def _shrink(self, active: list[Row], queue: deque[Row]) -> None:
+        """Halve the batch. Rows in progress feed their tokens again; no script is asked twice."""
+        if self.batch_size == 1:
+            raise UserError(OUT_OF_MEMORY)
+        self.batch_size //= 2
+        print(f"Out of GPU memory: going on with batches of {self.batch_size}.", file=sys.stderr)
+        self._cache.restart_rows(self.batch_size)
+        while active:
+            active[-1].own = 0
+            queue.appendleft(active.pop())
+
     def _step(self, active: list[Row]) -> list[tuple[int, Reply]]:
-        fed = [row.waiting.popleft() for row in active]
+        fed = [row.feed[row.own] for row in active]
         vectors = self._model.embed([item if isinstance(item, int) else 0 for item in fed])
         for slot, item in enumerate(fed):
             if isinstance(item, Tensor):
                 vectors[slot] = item
         shared, own = [row.shared for row in active], [row.own for row in active]
         plan = Step(self._cache, [row.prefix for row in active], shared, own)
-        z = self._model.run(vectors, [row.shared + row.own for row in active], plan)
+        nudges = {slot: row.nudge for slot, row in enumerate(active) if row.nudge and not row.own}
+        with self._model.nudged(nudges):
+            z = self._model.run(vectors, [row.shared + row.own for row in active], plan)
         for row in active:
             row.own += 1
-        asking = [slot for slot, row in enumerate(active) if not row.waiting]
+        asking = [slot for slot, row in enumerate(active) if row.own == len(row.feed)]
         if not asking:
             return []
         scores = self._model.logits(z[asking]).log_softmax(-1)

@@ -1,13 +1,14 @@
 """A loaded causal language model, reduced to the parts that the studies use."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from jaxtyping import Float
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from tokengeo.errors import UserError
@@ -15,6 +16,8 @@ from tokengeo.models import attention
 from tokengeo.models.description import model_class, read_config
 from tokengeo.models.fast_linear import PackedLinear, can_pack, pack_linear_layers
 from tokengeo.models.prefix_tree import PrefixTree
+
+Nudge = tuple[int, NDArray[Any]]  # a block, from 1, and the vector to add to its output
 
 
 class _DeepEnough(Exception):
@@ -49,10 +52,20 @@ def load_pretrained(folder: Path, dtype: str, device: str) -> Any:
     return model.eval().requires_grad_(False)
 
 
+def forget_training(model: Any, seed: int) -> Any:
+    """Draw every weight afresh, as the architecture does before training."""
+    for part in (*model.modules(), *model.parameters()):
+        part._is_hf_initialized = False  # transformers skips whatever it has loaded
+    torch.manual_seed(seed)
+    model.initialize_weights()
+    return model
+
+
 class LanguageModel:
-    def __init__(self, folder: Path, dtype: str = "float32", device: str = "auto") -> None:
+    def __init__(self, source: Any, dtype: str = "float32", device: str = "auto") -> None:
+        """`source` is a folder, or a transformers model that this takes over."""
         self.device = choose_device(device)
-        model = load_pretrained(folder, dtype, self.device)
+        model = load_pretrained(source, dtype, self.device) if isinstance(source, Path) else source
         config = model.config.get_text_config()
         self._body = model.get_decoder()
         self._embed = model.get_input_embeddings()
@@ -106,6 +119,20 @@ class LanguageModel:
             )
         z: Tensor = out.last_hidden_state[0]
         return z
+
+    @contextmanager
+    def nudged(self, nudges: Mapping[int, Nudge]) -> Iterator[None]:
+        """In passes within this block, add to the residuals of the tokens at these places."""
+
+        def push(place: int, vector: Tensor, _block: nn.Module, _inputs: Any, output: Any) -> None:
+            hidden = output[0] if isinstance(output, tuple) else output
+            hidden[0, place] += vector.to(hidden)
+
+        with ExitStack() as hooks:
+            for place, (layer, vector) in nudges.items():
+                hook = partial(push, place, torch.from_numpy(vector))
+                hooks.enter_context(self.blocks[layer - 1].register_forward_hook(hook))
+            yield
 
     def run_tree(self, tree: PrefixTree) -> Float[Tensor, "token n"]:
         return self.run(self.embed(tree.tokens), tree.positions, tree)

@@ -16,26 +16,35 @@ class SharedCache:
     """
 
     def __init__(self, prefixes: int, prefix_room: int, rows: int, row_room: int) -> None:
-        self._sizes = (prefixes, prefix_room), (rows, row_room)
-        self._layers: dict[int, tuple[Tensor, ...]] = {}
+        self._prefix_size, self._row_size = (prefixes, prefix_room), (rows, row_room)
+        self._prefixes: dict[int, Tensor] = {}
+        self._rows: dict[int, Tensor] = {}
 
-    def of(self, heads: Heads) -> tuple[Tensor, ...]:
-        """(prefixes, rows), made on first use on the layer's own device."""
-        if heads.layer not in self._layers:
-            count, _, size = heads.key.shape
-            self._layers[heads.layer] = tuple(
-                torch.zeros(2, which, count, room, size, device=heads.key.device)
-                for which, room in self._sizes
-            )
-        return self._layers[heads.layer]
+    def prefixes(self, heads: Heads) -> Tensor:
+        return _of_layer(self._prefixes, heads, *self._prefix_size)
+
+    def rows(self, heads: Heads) -> Tensor:
+        return _of_layer(self._rows, heads, *self._row_size)
+
+    def restart_rows(self, count: int) -> None:
+        self._rows.clear()
+        self._row_size = count, self._row_size[1]
 
     def move_row(self, source: int, target: int, length: int) -> None:
-        for _, rows in self._layers.values():
+        for rows in self._rows.values():
             rows[:, target, :, :length] = rows[:, source, :, :length]
 
     def extend_prefix(self, prefix: int, start: int, row: int, length: int) -> None:
-        for prefixes, rows in self._layers.values():
-            prefixes[:, prefix, :, start : start + length] = rows[:, row, :, :length]
+        for layer, rows in self._rows.items():
+            self._prefixes[layer][:, prefix, :, start : start + length] = rows[:, row, :, :length]
+
+
+def _of_layer(layers: dict[int, Tensor], heads: Heads, count: int, room: int) -> Tensor:
+    """Made on first use, on the layer's own device."""
+    if heads.layer not in layers:
+        key_heads, _, size = heads.key.shape
+        layers[heads.layer] = torch.zeros(2, count, key_heads, room, size, device=heads.key.device)
+    return layers[heads.layer]
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,7 @@ class Prefill:
     tree: PrefixTree
 
     def attend(self, heads: Heads) -> Tensor:
-        stored = self.cache.of(heads)[0][:, self.prefix, :, : heads.key.shape[1]]
+        stored = self.cache.prefixes(heads)[:, self.prefix, :, : heads.key.shape[1]]
         stored[0], stored[1] = heads.key, heads.value
         return self.tree.attend(heads)
 
@@ -87,7 +96,7 @@ class Step:
 
     def attend(self, heads: Heads) -> Tensor:
         row, line, column, own, bias = self._prepare(heads.query.device, heads.window)
-        prefixes, rows = self._cache.of(heads)
+        prefixes, rows = self._cache.prefixes(heads), self._cache.rows(heads)
         key_heads, count, size = heads.key.shape
         rows[0][row, :, own] = heads.key.transpose(0, 1).float()
         rows[1][row, :, own] = heads.value.transpose(0, 1).float()

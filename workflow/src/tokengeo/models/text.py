@@ -22,7 +22,8 @@ class Tokenizer:
         self.raw: Any = AutoTokenizer.from_pretrained(
             folder, fix_mistral_regex=_needs_regex_fix(folder), trust_remote_code=False
         )
-        if not self.encode("a"):
+        self._anchor = self.encode("a")
+        if not self._anchor:
             raise UserError(f"The model in {folder} has no usable tokenizer files.")
         template = self._find_template(folder) if chat_template else None
         self._template = template and _undated(template)
@@ -65,6 +66,10 @@ class Tokenizer:
 
     def decode(self, tokens: list[int]) -> str:
         return str(self.raw.decode(tokens, clean_up_tokenization_spaces=False))
+
+    def piece(self, token: int) -> str:
+        """One token's text. Decoded alone, a SentencePiece token would lose its leading space."""
+        return self.decode([*self._anchor, token])[len(self.decode(self._anchor)) :]
 
 
 def _undated(template: str) -> str:

@@ -11,7 +11,7 @@ from tokengeo.branching.forcing import ForcedAnswer
 from tokengeo.branching.protocol import Completion, Fork, Limits, Problem
 from tokengeo.models.decoder import Decoder, Row, Script
 from tokengeo.models.description import describe
-from tokengeo.models.language_model import LanguageModel
+from tokengeo.models.language_model import LanguageModel, Nudge
 
 
 class TransformersBackend:
@@ -33,20 +33,34 @@ class TransformersBackend:
         longest = max(len(problem.prompt) for problem in problems) + self._room(problems)
         return max(1, self._half_cache // longest)
 
-    def greedy(self, problems: Sequence[Problem]) -> list[Completion]:
+    def _start(self, problems: Sequence[Problem], prefixes: list[list[int]]) -> Decoder:
         room = self._room(problems)
+        if self._decoder:
+            self._batch_size = self._decoder.batch_size  # it may have had to shrink
         rows = max(1, min(self._batch_size, self._half_cache // room))
         self._decoder = None  # free the last group's cache first
-        self._decoder = Decoder(self._model, [p.prompt[:-1] for p in problems], rows, room)
-        self._problems, self._greedy = problems, [Completion([]) for _ in problems]
+        self._problems, self._decoder = problems, Decoder(self._model, prefixes, rows, room)
+        return self._decoder
+
+    def adopt(self, problems: Sequence[Problem], greedy: Sequence[list[int]]) -> None:
+        """In place of `greedy`, take completions that were generated earlier."""
+        self._start(
+            problems, [p.prompt + tokens for p, tokens in zip(problems, greedy, strict=True)]
+        )
+        self._greedy = [Completion(tokens) for tokens in greedy]
+
+    def greedy(self, problems: Sequence[Problem]) -> list[Completion]:
+        decoder = self._start(problems, [p.prompt[:-1] for p in problems])
+        self._greedy = [Completion([]) for _ in problems]
         runs = [
             Row(index, len(p.prompt) - 1, self._finish(p, run, p.prompt[-1:]), extends_prefix=True)
             for index, (p, run) in enumerate(zip(problems, self._greedy, strict=True))
         ]
-        self._decoder.run(runs, "greedy completions")
+        decoder.run(runs, "greedy completions")
         return self._greedy
 
-    def resume(self, forks: Sequence[Fork]) -> list[Completion]:
+    def resume(self, forks: Sequence[Fork], nudges: Sequence[Nudge] = ()) -> list[Completion]:
+        """With `nudges`, each fork's own token gets one."""
         assert self._decoder is not None
         branches, rows = [], []
         for index, step, token in forks:
@@ -58,7 +72,11 @@ class TransformersBackend:
             rows.append(
                 Row(index, len(problem.prompt) + step, self._finish(problem, branch, [token]))
             )
-        self._decoder.run(rows, "branches")
+        for row, nudge in zip(rows, nudges, strict=False):
+            row.nudge = nudge
+        # The longest first, so that the batch stays full to the end.
+        order = sorted(range(len(rows)), key=lambda index: forks[index].step)
+        self._decoder.run([rows[index] for index in order], "branches")
         return branches
 
     def _finish(self, problem: Problem, completion: Completion, unfed: list[int]) -> Script:

@@ -16,11 +16,8 @@ def token_texts(tokenizer: Tokenizer, rows: int) -> dict[int, str]:
         if i >= raw.vocab_size and not token.special
     }
     pieces = {i: piece for piece, i in raw.get_vocab().items() if i < rows and i not in padding}
-    # Alone, a SentencePiece token would lose its leading space.
-    anchor = tokenizer.encode("a")
-    skipped = len(tokenizer.decode(anchor))
     return {
-        i: piece if re.fullmatch("<0x..>", piece) else tokenizer.decode([*anchor, i])[skipped:]
+        i: piece if re.fullmatch("<0x..>", piece) else tokenizer.piece(i)
         for i, piece in sorted(pieces.items())
     }
 

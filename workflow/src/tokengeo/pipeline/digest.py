@@ -53,19 +53,23 @@ def files_digest(*paths: Path) -> str:
 
 
 @cache
-def folder_digest(folder: Path) -> str:
+def sampled_digest(*paths: Path) -> str:
     """Small files whole and large ones by samples, so that 60 GB of weights take no time."""
     digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.is_file() and not path.name.startswith(".") and path.suffix != ".md":
-            size = path.stat().st_size
-            digest.update(f"{path.name}:{size}".encode())
-            stride = SAMPLE_BYTES if size < 2**25 else size // SAMPLES
-            with path.open("rb") as file:
-                for offset in range(0, size, stride):
-                    file.seek(offset)
-                    digest.update(file.read(SAMPLE_BYTES))
+    for path in paths:
+        size = path.stat().st_size
+        digest.update(f"{path.name}:{size}".encode())
+        stride = SAMPLE_BYTES if size < 2**25 else size // SAMPLES
+        with path.open("rb") as file:
+            for offset in range(0, size, stride):
+                file.seek(offset)
+                digest.update(file.read(SAMPLE_BYTES))
     return digest.hexdigest()[:16]
+
+
+def folder_digest(folder: Path) -> str:
+    files = (path for path in sorted(folder.iterdir()) if path.is_file())
+    return sampled_digest(*(f for f in files if not f.name.startswith(".") and f.suffix != ".md"))
 
 
 def source_identity(source: str) -> dict[str, object]:

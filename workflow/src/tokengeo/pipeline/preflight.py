@@ -10,13 +10,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from tokengeo.config.schema import Config
 from tokengeo.errors import UserError
-from tokengeo.games.notation import to_uci
+from tokengeo.games import supply
 from tokengeo.games.prompts import position_prompts
-from tokengeo.games.random_games import branch_position, probe_game
 from tokengeo.games.stockfish import ensure_stockfish, find_stockfish
 from tokengeo.models.hub import fetch
 from tokengeo.pipeline.settings import Settings
@@ -27,6 +27,8 @@ MODEL_RULES = {
     "sweep_activations",
     "probe_activations",
     "branch_activations",
+    "untrained_activations",
+    "steer",
     "vocabulary",
     "letter_prompts",
     "define_tokens",
@@ -36,7 +38,11 @@ SAMPLED_GAMES = 100
 
 
 def check(config: Config, scheduled: list[tuple[str, str | None]]) -> None:
-    rules = {rule for rule, _ in scheduled}
+    rules, settings = {rule for rule, _ in scheduled}, Settings(config)
+    if "branch_games" in rules:
+        _branch_games(settings)
+    if "probe_games" in rules:
+        _sampled_probe_games(settings)
     if "fetch_stockfish" in rules:
         find_stockfish(config.stockfish.path)
     elif "score_moves" in rules:
@@ -46,14 +52,26 @@ def check(config: Config, scheduled: list[tuple[str, str | None]]) -> None:
     for name, entry in config.models.items():
         if own := {rule for rule, model in scheduled if model == name} & MODEL_RULES:
             try:
-                _check_model(config, name, own)
+                _check_model(settings, name, own)
             except UserError as error:
                 raise UserError(f"models.{name}: {error}") from error
             if entry.backend == "vllm" and "shard_completions" in own:
                 _check_vllm(config, will_be_built="build_vllm" in rules)
 
 
-def _check_model(config: Config, name: str, rules: set[str]) -> None:
+@cache
+def _branch_games(settings: Settings) -> list[str]:
+    everything = {"start": 0, "stop": settings.config.branching.positions}
+    return supply.branch_games(**settings.branch_games("0") | everything).moves
+
+
+@cache
+def _sampled_probe_games(settings: Settings) -> list[str]:
+    count = min(SAMPLED_GAMES, settings.config.games.count)
+    return supply.probe_games(**settings.probe_games() | {"count": count}).moves
+
+
+def _check_model(settings: Settings, name: str, rules: set[str]) -> None:
     # These import torch, which a run that only redraws figures should not wait for.
     from tokengeo.models.description import describe
     from tokengeo.models.text import Tokenizer
@@ -62,7 +80,8 @@ def _check_model(config: Config, name: str, rules: set[str]) -> None:
     from tokengeo.stages.pool_activations import check_pool_prompt
     from tokengeo.stages.problems import branch_problem, needed_context
 
-    entry, settings, section = config.models[name], Settings(config), config.branching
+    config = settings.config
+    entry, section = config.models[name], config.branching
     with tempfile.TemporaryDirectory() as scratch:
         if "fetch_model" in rules:
             folder, _ = obtain(entry.source, entry.revision, weights=False, at=Path(scratch))
@@ -80,18 +99,14 @@ def _check_model(config: Config, name: str, rules: set[str]) -> None:
         remedy = "Shorten spelling.prompts or lower spelling.definition_tokens."
         model.check_length(longest + config.spelling.definition_tokens, "A spelling prompt", remedy)
     if "shard_completions" in rules:
-        games = (
-            to_uci(branch_position(config.seed, game, section.min_ply, section.max_ply))
-            for game in range(section.positions)
-        )
+        games = _branch_games(settings)
         problems = (
             branch_problem(tokenizer, settings.template, config.prompt.cue, g) for g in games
         )
         needed_context(problems, section.max_new_tokens, model)
     if rules & {"sweep_activations", "probe_activations"}:
-        for game in range(min(SAMPLED_GAMES, config.games.count)):
-            board = probe_game(config.seed, game, config.games.plies)
-            (text,) = position_prompts(settings.template, to_uci(board), [board.ply()])
+        for moves in _sampled_probe_games(settings):
+            (text,) = position_prompts(settings.template, moves, [len(moves.split())])
             check_pool_prompt(len(tokenizer.prompt(text)), model)
 
 

@@ -40,7 +40,8 @@ def model_resources(config: Config, tokens: Callable[[Config], float]) -> dict[s
 
     def runtime(wildcards: Any, input: Any, attempt: int) -> str:
         size, count = size_of(wildcards, input), gpus(config, wildcards.model)
-        backend = config.models[wildcards.model].backend
+        generates = tokens is workload.completion_shard
+        backend = config.models[wildcards.model].backend if generates else "transformers"
         rate = FLOPS_PER_DEVICE[backend if count else "cpu"]
         loading = weights_gb(config, wildcards.model, size) / LOADING_GB_PER_MINUTE
         computing = 2 * size.parameters * tokens(config) / rate / 60
@@ -67,5 +68,5 @@ def cpu_resources(minutes: float = 30, gigabytes: int = 8) -> dict[str, Resource
 
 def evals_minutes(config: Config) -> float:
     """On one core at 200,000 nodes a second, if each position has thirty moves to score."""
-    moves = min(30, workload.swaps_per_position(config) + 1)
+    moves = min(30, workload.swaps_per_position(config) + 5)
     return 30 + config.branching.positions * moves * config.stockfish.nodes / 2e5 / 60

@@ -1,12 +1,14 @@
 """The part of the config that each job sees. A job reruns when its part changes, and only then."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tokengeo.config.loading import read_template
+from tokengeo.errors import UserError
 from tokengeo.paths import PROJECT, PROMPTS
-from tokengeo.pipeline.digest import files_digest, source_identity
+from tokengeo.pipeline.digest import files_digest, sampled_digest, source_identity
 from tokengeo.pipeline.spelling_settings import SpellingSettings, Values
 
 RESOURCE_KEYS = {"device", "gpus", "size"}
@@ -24,8 +26,19 @@ class Settings(SpellingSettings):
         return read_template(path, ["pgn"], ["side", "Side"])
 
     def check_files(self) -> None:
-        """Read the user's prompt files now, so that a bad one stops the run before any job."""
+        """Look at the user's files now, so that a bad one stops the run before any job."""
         _ = self.template, self.spelling_prompts
+        for name in (*self.config.games.pgn, *self.config.branching.pgn):
+            if not os.access(path := Path(name).expanduser(), os.R_OK) or not path.is_file():
+                raise UserError(f"The PGN file {name} does not exist or cannot be read.")
+
+    def _pgn(self, names: list[str], others: list[str]) -> list[Values]:
+        taken = {Path(name).expanduser().resolve() for name in others}
+        files = {name: Path(name).expanduser().resolve() for name in names}
+        return [
+            {"path": name, "contents": sampled_digest(path), "shared": path in taken}
+            for name, path in files.items()
+        ]
 
     def chat(self, model: str) -> Values:
         return self.config.models[model].model_dump(include={"chat_template", "system_prompt"})
@@ -35,12 +48,21 @@ class Settings(SpellingSettings):
         return {**source_identity(entry.source), "revision": entry.revision}
 
     def probe_games(self) -> Values:
-        return {"seed": self.config.seed, **self.config.games.model_dump()}
+        section = self.config.games
+        pgn = self._pgn(section.pgn, self.config.branching.pgn)
+        return {"seed": self.config.seed, **section.model_dump(), "pgn": pgn}
 
     def branch_games(self, shard: str) -> Values:
         games = self.config.branching.shards()[int(shard)]
         plies = self.config.branching.model_dump(include={"min_ply", "max_ply"})
-        return {"seed": self.config.seed, "start": games.start, "stop": games.stop, **plies}
+        pgn = self._pgn(self.config.branching.pgn, self.config.games.pgn)
+        return {
+            "seed": self.config.seed,
+            "start": games.start,
+            "stop": games.stop,
+            "pgn": pgn,
+            **plies,
+        }
 
     def probe_set(self) -> Values:
         section = self.config.probe_set
@@ -74,7 +96,7 @@ class Settings(SpellingSettings):
         return {"answer": self.config.branching.answer}
 
     def evals(self, model: str) -> Values:
-        return self.config.stockfish.model_dump()
+        return {"seed": self.config.seed, **self.config.stockfish.model_dump()}
 
     def _pool_activations(self, model: str, shard: str) -> Values:
         dtype = self.config.models[model].dtype
@@ -115,6 +137,48 @@ class Settings(SpellingSettings):
             "negatives": self.config.probes.negatives,
             "charge": self.config.holonomy.charge,
         }
+
+    def untrained_activations(self, model: str, shard: str) -> Values:
+        return {**self.probe_activations(model, shard), "untrained_seed": self.config.seed}
+
+    def probe_controls(self, model: str) -> Values:
+        return {"chat": self.chat(model), "template": self.template, **self.probes(model)}
+
+    def steering_plan(self, model: str, shard: str) -> Values:
+        return {
+            "seed": self.config.seed,
+            "shard": int(shard),
+            "per_position": self.config.claims.steered_per_position,
+            "rows": self.config.holonomy.rows,
+        }
+
+    def steering(self, model: str, shard: str) -> Values:
+        search = self.completions(model, shard)
+        shared = {
+            key: search[key] for key in ("dtype", "chat", "template", "cue", "max_new_tokens")
+        }
+        return {**shared, "sizes": sorted(set(self.config.claims.steering_sizes))}
+
+    def chess_claims(self, model: str) -> Values:
+        regions = self.config.models[model].model_dump(include={"ear_regions", "line_regions"})
+        return {
+            **self.figure_tables(model),
+            **self.answers(model),
+            "max_points": self.config.claims.max_points,
+            "regions": regions,
+        }
+
+    def claims(self) -> Values:
+        return {}
+
+    def explorer_data(self, model: str) -> Values:
+        return {"rows": self.config.holonomy.rows}
+
+    def model_sheet(self) -> Values:
+        return {"charge": self.config.holonomy.charge}
+
+    def geometry_figures(self, model: str | None = None) -> Values:
+        return {"modules": ["tokengeo.figures.geometry"], "dpi": self.config.plots.dpi}
 
     def coverage_figure(self) -> Values:
         return {"modules": ["tokengeo.figures.boards"], "dpi": self.config.plots.dpi}

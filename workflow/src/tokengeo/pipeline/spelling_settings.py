@@ -89,6 +89,9 @@ class SpellingSettings:
             "setup": {**setup, "limit": section.definition_tokens},
         }
 
+    def spelling_claims(self, model: str) -> Values:
+        return {"seed": self.config.seed}
+
     def spelling_figures(self, model: str) -> Values:
         modules = ["tokengeo.figures.letters", "tokengeo.figures.edits"]
         return {"modules": modules, "dpi": self.config.plots.dpi}

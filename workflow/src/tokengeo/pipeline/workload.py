@@ -52,6 +52,12 @@ def branch_shard(config: Config) -> float:
     return len(section.shards()[0]) * (prompt + section.max_new_tokens + swaps_per_position(config))
 
 
+def steering_shard(config: Config) -> float:
+    trials = config.claims.steered_per_position * (1 + 4 * len(config.claims.steering_sizes))
+    section = config.branching
+    return branch_shard(config) + len(section.shards()[0]) * trials * section.max_new_tokens / 2
+
+
 def probe_shard(config: Config) -> float:
     return pool_games(config) * _game_tokens(config) / config.probe_set.shards
 

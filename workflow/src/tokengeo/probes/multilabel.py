@@ -62,6 +62,7 @@ def score_columns(logits: Features, targets: Targets, prevalence: Features) -> p
     return pd.DataFrame(
         {
             "positives": targets.sum(axis=0),
+            "negatives": (~targets).sum(axis=0),
             "f1": [
                 score(said > 0, true).f1 for said, true in zip(logits.T, targets.T, strict=True)
             ],

@@ -5,13 +5,11 @@ import time
 from typing import Any
 
 from tokengeo.branching import tables
-from tokengeo.branching.protocol import Limits
 from tokengeo.branching.search import SwapRule, search
-from tokengeo.models.description import stop_tokens
 from tokengeo.models.text import Tokenizer
 from tokengeo.stages.fetched import fetched_model
 from tokengeo.stages.job import Job
-from tokengeo.stages.problems import branch_problem, needed_context
+from tokengeo.stages.problems import branch_problem, limits_of, needed_context
 from tokengeo.store.files import write_record
 from tokengeo.store.tables import read_table, write_rows
 
@@ -34,7 +32,7 @@ def run(
     games = read_table(job.input("games"), ["game", "moves"]).to_numpy()
     problems = {game: branch_problem(tokenizer, template, cue, moves) for game, moves in games}
     context = needed_context(problems.values(), max_new_tokens, description)
-    limits = Limits(max_new_tokens, stop_tokens(folder) | {tokenizer.raw.eos_token_id} - {None})
+    limits = limits_of(folder, tokenizer, max_new_tokens)
 
     open_backend = importlib.import_module(modules[0]).open_backend
     with open_backend(folder, dtype, limits, context, job.runtime, **backend_options) as backend:
@@ -45,7 +43,10 @@ def run(
     def decode(tokens: list[int]) -> str:
         return tokenizer.decode(limits.without_stop(tokens))
 
-    greedy = [tables.greedy_row(found, problems[found.game].prompt, decode) for found in results]
+    greedy = [
+        tables.greedy_row(found, problems[found.game].prompt, decode, tokenizer.piece)
+        for found in results
+    ]
     swaps = [row for found in results for row in tables.swap_rows(found, decode)]
     write_rows(job.output("greedy"), greedy, tables.GREEDY_SCHEMA)
     write_rows(job.output("swaps"), swaps, tables.SWAP_SCHEMA)

@@ -35,7 +35,12 @@ def run(job: Job, *, epsilon: float, rows: str, keep_disagreements: bool) -> Non
     probes = Arrays(job.input("probes"))
     weights = probes["weight"][:, : len(PIECE_LABELS)]
     flat_weights = weights.reshape(-1, weights.shape[-1])
-    attrs = {"epsilon": epsilon, "rows": rows, "layer": probes.attrs["layer"]}
+    attrs = {
+        "epsilon": epsilon,
+        "rows": rows,
+        "layer": probes.attrs["layer"],
+        "keep_disagreements": keep_disagreements,
+    }
     measures = [np.empty((0, len(MEASURES)))]
     with write_arrays(job.output("arrays"), attrs) as store:
         _declare(store, table[significant], probes, read_tables(job.inputs["games"]))

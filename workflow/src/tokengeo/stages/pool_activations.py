@@ -7,7 +7,12 @@ import numpy as np
 from tokengeo.games.prompts import position_prompts
 from tokengeo.models.activations import last_token_residuals
 from tokengeo.models.description import Description
-from tokengeo.models.language_model import LanguageModel
+from tokengeo.models.language_model import (
+    LanguageModel,
+    choose_device,
+    forget_training,
+    load_pretrained,
+)
 from tokengeo.models.text import Tokenizer
 from tokengeo.progress import track
 from tokengeo.stages.fetched import fetched_model
@@ -32,6 +37,7 @@ def run(
     shard: int,
     shards: int,
     layers: list[int] | None,
+    untrained_seed: int | None = None,
 ) -> None:
     folder, description = fetched_model(job.input("model"))
     if "layer" in job.inputs:
@@ -50,7 +56,10 @@ def run(
     ]
     check_pool_prompt(max((len(p) for game in games for p in game), default=0), description)
 
-    model = LanguageModel(folder, dtype, job.runtime["device"])
+    loaded = load_pretrained(folder, dtype, choose_device(job.runtime["device"]))
+    if untrained_seed is not None:
+        forget_training(loaded, untrained_seed)
+    model = LanguageModel(loaded, dtype, job.runtime["device"])
     y = np.empty((len(rows), len(layers), description.width), np.float32)
     done = 0
     for prompts in track(games, "games read"):

@@ -1,11 +1,12 @@
 """Chess positions as token ids, checked against the model's context."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
-from tokengeo.branching.protocol import Problem
+from tokengeo.branching.protocol import Limits, Problem
 from tokengeo.games.notation import from_uci
 from tokengeo.games.prompts import forced_answers, position_prompts
-from tokengeo.models.description import Description
+from tokengeo.models.description import Description, stop_tokens
 from tokengeo.models.text import Tokenizer
 
 
@@ -14,6 +15,10 @@ def branch_problem(tokenizer: Tokenizer, template: str, cue: str, moves: str) ->
     (prompt,) = position_prompts(template, moves, [board.ply()])
     answers = {move: tokenizer.encode(text) for move, text in forced_answers(cue, board).items()}
     return Problem(tokenizer.prompt(prompt), answers)
+
+
+def limits_of(folder: Path, tokenizer: Tokenizer, max_new_tokens: int) -> Limits:
+    return Limits(max_new_tokens, stop_tokens(folder) | {tokenizer.raw.eos_token_id} - {None})
 
 
 def needed_context(problems: Iterable[Problem], max_new_tokens: int, model: Description) -> int:

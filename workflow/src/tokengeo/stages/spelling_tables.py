@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.analysis import letters, meaning, pushback
+from tokengeo.analysis.lookup import token_lookup
 from tokengeo.analysis.spelling_summary import spelling_summary
 from tokengeo.spelling.edits import ADDITIONS, PUSHBACKS
 from tokengeo.spelling.probing import cosines
@@ -63,6 +64,7 @@ def run(
     }
     for name, table in tables.items():
         write_table(job.output(name), table)
+    write_record(job.output("lookup"), token_lookup(grids, definitions))
 
     summary = spelling_summary(tables, lexicon.annotate(roman[["token"]], vectors), definitions)
     summary["shell"]["centroid_norm"] = float(np.linalg.norm(lexicon.centroid))

@@ -1,0 +1,53 @@
+# The study behind docs/findings.md: every control, on models that 2 cores can run.
+run: small
+
+models:
+  smollm2-135m:
+    source: HuggingFaceTB/SmolLM2-135M-Instruct
+    studies: [chess]
+  smollm2-360m:
+    source: HuggingFaceTB/SmolLM2-360M-Instruct
+    studies: [spelling]
+  pythia-410m:
+    source: EleutherAI/pythia-410m
+    studies: [spelling]
+  gpt2:
+    source: openai-community/gpt2
+    studies: [spelling]
+
+games:
+  count: 500
+  plies: 60
+
+probe_set:
+  games_per_label: 100
+  shards: 4
+
+sweep:
+  layers: [4, 8, 12, 16, 20]
+  games: 100
+
+branching:
+  positions: 200
+  min_ply: 10
+  max_ply: 50
+  max_new_tokens: 48
+  max_swaps_per_position: 16
+  target_points: 500
+
+spelling:
+  probes:
+    property_tokens: 10000
+  samples:
+    first_letter: 800
+    presence: 400
+    pushback: 200
+    addition: 25
+    definitions: 20
+    near_centroid: 20
+  pushback_k: [1, 2, 5, 11, 29]
+  definition_k: [1, 2, 5, 10, 30, 100]
+  definition_tokens: 20
+
+resources:
+  threads: 1 # two jobs side by side do more than one job on two threads

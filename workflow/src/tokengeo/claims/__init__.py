@@ -1,0 +1,1 @@
+"""Statistics, nulls and verdicts. docs/claims.md states every rule."""

@@ -1,0 +1,95 @@
+"""Estimates whose errors respect that observations come in dependent groups."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+Floats = NDArray[np.float64]
+RESAMPLES = 200
+PERMUTATIONS = 1999
+# Below this a difference is rounding, however small its standard error.
+NEGLIGIBLE = 1e-7
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float = np.nan
+    groups: int = 0
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        half = self.error * stats.t.ppf(0.975, self.groups - 1)
+        return (self.value - half, self.value + half) if np.isfinite(half) else None
+
+    def above(self, bound: float = 0) -> float:
+        """The one-sided p-value against a true value of `bound` or less; 1 if it is undefined."""
+        t = (self.value - bound - NEGLIGIBLE) / np.maximum(self.error, 1e-300)
+        p = stats.t.sf(np.clip(t, -1e6, 1e6), self.groups - 1)
+        return float(p) if np.isfinite(p) else 1.0
+
+    def below(self, bound: float = 0) -> float:
+        return Estimate(-self.value, self.error, self.groups).above(-bound)
+
+    def within(self, centre: float, margin: float) -> float:
+        """Two one-sided tests of equivalence."""
+        return max(self.above(centre - margin), self.below(centre + margin))
+
+
+def mean(values: ArrayLike, *groups: ArrayLike) -> Estimate:
+    """The mean of the finite values, with a leave-one-group-out jackknife error.
+
+    An observation may belong to two groups, as a pair of points does to two games.
+    """
+    x = np.asarray(values, np.float64)
+    kept = np.isfinite(x)
+    x = x[kept]
+    if not len(x):
+        return Estimate(np.nan)
+    codes, names = pd.factorize(np.concatenate([np.asarray(group)[kept] for group in groups]))
+    sums, counts = np.bincount(codes, np.tile(x, len(groups))), np.bincount(codes)
+    if (counts >= len(x)).any():
+        return Estimate(float(x.mean()), np.nan, len(names))
+    without = (x.sum() - sums) / (len(x) - counts)
+    return Estimate(float(x.mean()), float(np.sqrt((len(names) - 1) * without.var())), len(names))
+
+
+def proportion_above(hits: ArrayLike, bound: float, groups: ArrayLike) -> float:
+    """Like `mean(...).above`, but a small sample of all hits does not pass for certainty."""
+    estimate = mean(hits, groups)
+    floor = np.sqrt(bound * (1 - bound) / max(1, np.size(hits)))
+    return Estimate(estimate.value, np.maximum(estimate.error, floor), estimate.groups).above(bound)
+
+
+def bootstrap(
+    statistic: Callable[[Floats], float], groups: ArrayLike, rng: np.random.Generator
+) -> Estimate:
+    """`statistic` takes a weight per observation. Whole groups are drawn with replacement."""
+    codes, names = pd.factorize(np.asarray(groups))
+    draws = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
+    resampled = pd.Series([statistic(draw[codes].astype(float)) for draw in draws])
+    return Estimate(statistic(np.ones(len(codes))), float(resampled.std()), len(names))
+
+
+def null_draws(draws: ArrayLike) -> Estimate:
+    """Where one more draw would fall. `.below(x)` is then the p-value of an observed x."""
+    x = np.asarray(draws, np.float64)
+    return Estimate(float(x.mean()), float(x.std(ddof=1) * np.sqrt(1 + 1 / len(x))), len(x))
+
+
+def permutation_p(observed: float, permuted: ArrayLike) -> float:
+    x = np.asarray(permuted)
+    return float((1 + (x >= observed - NEGLIGIBLE).sum()) / (1 + len(x)))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    )
+    return [min(1.0, float(p)) for p in adjusted]

@@ -1,0 +1,45 @@
+"""Classifiers without the model's activations, tried on the probes' own examples."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from tokengeo.probes.linear import Features, Probe, fit_probe
+from tokengeo.progress import track
+from tokengeo.store.rows import RowReader
+
+
+def ply_features(plies: np.ndarray) -> Features:
+    side = plies % 2
+    shape = np.column_stack([plies, plies**2, np.log(plies)])
+    return np.column_stack([side, shape, shape * side[:, None]]).astype(np.float32)
+
+
+def compare_on_test_games(
+    pairs: pd.DataFrame,
+    probes: Mapping[tuple[str, str], Probe],
+    read: RowReader,
+    rivals: Mapping[str, RowReader],
+    inverse_penalty: float,
+) -> pd.DataFrame:
+    """A line per test example: whether the probe, and with random negatives each rival, gets it."""
+    parts = []
+    for (label, kind), examples in track(
+        list(pairs.groupby(["label", "negatives"], observed=True)), "probes compared"
+    ):
+        train, test = (examples[examples["split"] == split] for split in ("train", "test"))
+        train_rows, rows = (
+            np.concatenate([of["positive_row"], of["negative_row"]]) for of in (train, test)
+        )
+        truth = np.arange(len(rows)) < len(test)
+        right = {"probe": probes[str(label), str(kind)].predict(read(rows)) == truth}
+        for name, features in rivals.items() if kind == "random" else ():
+            rival = fit_probe(
+                features(train_rows), np.arange(len(train_rows)) < len(train), inverse_penalty
+            )
+            right[name] = rival.predict(features(rows)) == truth
+        parts.append(
+            pd.DataFrame(right, dtype=float).assign(label=str(label), negatives=str(kind), row=rows)
+        )
+    return pd.concat(parts, ignore_index=True)
