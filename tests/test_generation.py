@@ -77,8 +77,14 @@ def check_search(folder, limits, rule, count, device="cpu"):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_cached_branches_equal_generation_from_scratch(tiny, family):
-    limits = Limits(10, frozenset(range(0, 1400, 9)))
-    results = check_search(tiny(family), limits, SwapRule(0, 0, 6, 0.5), 3)
+    rule = SwapRule(0, 0, 6, 0.7)
+    backend = TransformersBackend(
+        LanguageModel(tiny(family), device="cpu"), Limits(10, frozenset()), 8, 999
+    )
+    (free,) = search(backend, problems_for(tiny(family), 1), rule)
+    stop = min(set(free.swaps[0].branch.tokens) - set(free.greedy.tokens))
+    limits = Limits(10, frozenset([stop]))
+    results = check_search(tiny(family), limits, rule, 3)
     swaps = [swap for found in results for swap in found.swaps]
     assert {swap.branch.finish for swap in swaps} == {"stop", "length"}
     assert any(swap.noise for swap in swaps)

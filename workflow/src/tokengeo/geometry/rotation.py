@@ -1,5 +1,6 @@
 """The holonomy H = exp(-epsilon^2 F) as a plane rotation, at O(n) per point."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,11 @@ from tokengeo.geometry.derivation import curvature_function
 
 # Below this sine of an angle, float32 inputs no longer define the plane (u, v).
 PARALLEL_SINE = 1e-6
+# Float32 vectors are multiplied as they are, unless their directions span less squared volume
+# than this, or the numbers are so small that they could underflow.
+WELL_SPREAD, SAFE_IN_FLOAT32 = 0.05, 1e-20
+# Points are taken a few at a time, so that each vector is fetched from memory once.
+CACHED_VALUES = 2**16
 
 
 @dataclass(frozen=True)
@@ -24,16 +30,28 @@ class Holonomy:
     degenerate: Bool[np.ndarray, " point"]
     _span: tuple[NDArray[Any], ...]  # z, v1, v2
     _coefficients: Float[np.ndarray, "point 3 3"]  # H - 1 = span^T coefficients span
+    _delicate: Bool[np.ndarray, " point"]
 
     def displace(self, y: ArrayLike) -> Float[np.ndarray, "point n"]:
         """q = Hy - y, in float64, with no subtraction of near-equal numbers."""
         vectors = _checked("y", y, self._span[0].shape)
-        with jax.enable_x64():
-            return np.array(_displace(self._coefficients, *self._span, vectors))
+        q = np.empty(vectors.shape)
+        for block in _blocks(vectors):
+            kind = np.float64 if self._delicate[block].any() else None
+            span = np.stack([edge[block] for edge in self._span], axis=1, dtype=kind)
+            with np.errstate(all="ignore"):
+                products = np.vecdot(span, vectors[block, None])
+            if not np.isfinite(products).all():
+                products = np.vecdot(span, _finite("y", vectors[block, None]), dtype=float)
+            weights = (self._coefficients[block] @ products[..., None]).mT
+            if np.abs(weights).max(axis=-1).min() > SAFE_IN_FLOAT32:
+                weights = weights.astype(products.dtype)
+            q[block] = (weights @ span)[:, 0]
+        return q
 
     def displace_in_order(self, y: ArrayLike) -> Float[np.ndarray, " n"]:
         """H_t ... H_1 y - y for one vector, taking the points as a sequence in time."""
-        start = _checked("y", y, self._span[0].shape[1:])
+        start = _finite("y", _checked("y", y, self._span[0].shape[1:]))
         shift = np.zeros(len(start))
         for coefficients, *vectors in zip(self._coefficients, *self._span, strict=True):
             span = np.array(vectors, np.float64)
@@ -59,43 +77,65 @@ def holonomy(
     shape = np.shape(z)
     if len(shape) != 2:
         raise ValueError(f"z must be [point, n], not of shape {shape}.")
-    span = (_checked("z", z, shape), _checked("v1", v1, shape), _checked("v2", v2, shape))
-    if not span[0].any(axis=1).all():
+    given = {"z": z, "v1": v1, "v2": v2, "log_charge_gradient": log_charge_gradient}
+    arrays = {name: _checked(name, x, shape) for name, x in given.items() if x is not None}
+    charges = _finite("charge", _checked("charge", charge, shape[:1]))
+    products, delicate = _products(arrays)
+    if not products[:, 0, 0].all():
         raise ValueError("z has a row of zeros, which has no direction.")
-    charges = _checked("charge", charge, shape[:1])
-    gradient = log_charge_gradient
-    if gradient is not None:
-        gradient = _checked("log_charge_gradient", gradient, shape)
     with jax.enable_x64():
-        found = _rotations(*span, charges, gradient, float(epsilon))
+        found = _rotations(products, charges, float(epsilon))
         blurriness, angle, degenerate, coefficients = map(np.array, found)
-    return Holonomy(blurriness, angle, degenerate, span, coefficients)
+    span = arrays["z"], arrays["v1"], arrays["v2"]
+    return Holonomy(blurriness, angle, degenerate, span, coefficients, delicate)
 
 
 def _checked(name: str, values: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
     array = np.asarray(values)
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")
-    if array.dtype != np.float32:
-        array = array.astype(np.float64, copy=False)
+    return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+
+
+def _finite(name: str, array: NDArray[Any]) -> NDArray[Any]:
     if not np.isfinite(array).all():
         raise ValueError(f"{name} holds values that are not finite.")
     return array
 
 
-def _dot(a: Array, b: Array) -> Array:
-    return jnp.sum(a.astype(jnp.float64) * b.astype(jnp.float64))
+def _blocks(vectors: NDArray[Any]) -> Iterator[slice]:
+    size = max(1, CACHED_VALUES // max(1, vectors.shape[1]))
+    return (slice(start, start + size) for start in range(0, len(vectors), size))
 
 
-def _rotation(
-    z: Array, v1: Array, v2: Array, charge: Array, gradient: Array | None, epsilon: Array
-) -> tuple[Array, Array, Array, Array]:
+def _products(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """[point, (z, v1, v2), (z, v1, v2, g)] dot products, and which points needed float64."""
+    vectors = list(arrays.values())
+    pairs = [(i, j) for i in range(3) for j in range(i, len(vectors))]
+    products = np.zeros((len(vectors[0]), 3, 4))
+    with np.errstate(all="ignore"):
+        for block in _blocks(vectors[0]):
+            for i, j in pairs:
+                products[block, i, j] = np.vecdot(vectors[i][block], vectors[j][block])
+        squares = products[:, range(3), range(3)]
+        gram = products[:, :, :3] + np.triu(products[:, :, :3], 1).mT
+        sound = np.linalg.det(gram) / squares.prod(axis=1) > WELL_SPREAD
+    delicate = ~(
+        sound & np.isfinite(products).all(axis=(1, 2)) & (squares > SAFE_IN_FLOAT32).all(axis=1)
+    )
+    exact = [_finite(name, array[delicate]).astype(float) for name, array in arrays.items()]
+    for i, j in pairs:
+        products[delicate, i, j] = np.vecdot(exact[i], exact[j])
+    return products, delicate
+
+
+def _rotation(products: Array, charge: Array, epsilon: Array) -> tuple[Array, Array, Array, Array]:
     # Gram-Schmidt on dot products alone, so that no frame of length n is ever stored.
-    length, norm1, norm2 = jnp.sqrt(_dot(z, z)), _dot(v1, v1), _dot(v2, v2)
-    a1, a2 = _dot(z, v1) / length, _dot(z, v2) / length
+    length, norm1, norm2 = jnp.sqrt(products[0, 0]), products[1, 1], products[2, 2]
+    a1, a2 = products[0, 1] / length, products[0, 2] / length
     flat = norm1 - a1**2 <= PARALLEL_SINE**2 * norm1
     b1 = jnp.sqrt(jnp.where(flat, 1, norm1 - a1**2))
-    b2 = (_dot(v1, v2) - a1 * a2) / b1
+    b2 = (products[1, 2] - a1 * a2) / b1
     flat |= norm2 - a2**2 - b2**2 <= PARALLEL_SINE**2 * norm2
     c2 = jnp.sqrt(jnp.where(flat, 1, norm2 - a2**2 - b2**2))
 
@@ -106,9 +146,7 @@ def _rotation(
     along_v = (unit[2] - a2 * along_z - b2 * along_u) / c2
     frame = jnp.stack([along_z, along_u, along_v])
 
-    slope = jnp.zeros(3)
-    if gradient is not None:
-        slope = frame @ jnp.stack([_dot(gradient, vector) for vector in (z, v1, v2)])
+    slope = frame @ products[:, 3]
     charge = jnp.where(flat, 0, charge.astype(jnp.float64))
     field = curvature_function()(charge, a1, b1, a2, b2, c2, slope[1], slope[2])
 
@@ -120,11 +158,4 @@ def _rotation(
     return charge * b1 * c2, angle, charge == 0, frame.T @ change @ frame
 
 
-_rotations = jax.jit(jax.vmap(_rotation, in_axes=(0, 0, 0, 0, 0, None)))
-
-
-@jax.jit
-@jax.vmap
-def _displace(coefficients: Array, z: Array, v1: Array, v2: Array, y: Array) -> Array:
-    weights = coefficients @ jnp.stack([_dot(vector, y) for vector in (z, v1, v2)])
-    return weights[0] * z + weights[1] * v1 + weights[2] * v2
+_rotations = jax.jit(jax.vmap(_rotation, in_axes=(0, 0, None)))

@@ -4,6 +4,8 @@ import sys
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 import torch
@@ -12,14 +14,24 @@ from torch import Tensor
 from tokengeo.branching.protocol import TopTwo
 from tokengeo.errors import UserError
 from tokengeo.models.language_model import LanguageModel, Nudge, require_finite
-from tokengeo.models.prefix_tree import PrefixTree
 from tokengeo.models.shared_cache import Prefill, SharedCache, Step
 from tokengeo.progress import Progress
 
 
 class Reply(NamedTuple):
-    top_two: TopTwo
-    log_probabilities: Tensor  # a view into the whole batch: use it, do not keep it
+    token: int  # the likeliest, which is all that most steps need
+    logits: Tensor  # a view into the whole batch: use it, do not keep it
+
+    @property
+    def log_probabilities(self) -> Tensor:
+        return self.logits.log_softmax(-1)
+
+    @property
+    def top_two(self) -> TopTwo:
+        first, second = self.logits.topk(2).indices.tolist()
+        pair = [self.token, second if first == self.token else first]  # they may be tied
+        p1, p2 = self.log_probabilities[pair].exp().tolist()
+        return TopTwo(pair[0], pair[1], p1, p2)
 
 
 # A script yields tokens to feed and is sent the prediction that follows them. In place of a
@@ -60,16 +72,19 @@ class Decoder:
         """`room` is the most tokens that one row feeds."""
         self._model, self.batch_size = model, batch_size
         self._cache = SharedCache(len(prefixes), max(map(len, prefixes)) + room, batch_size, room)
-        for index, tokens in enumerate(prefixes):
-            if tokens:
-                tree = PrefixTree()
-                tree.add(tokens)
-                try:
+        try:
+            for index, tokens in enumerate(prefixes):
+                # Prompts from one template open alike.
+                start = sum(takewhile(bool, map(eq, tokens, prefixes[0]))) if index else 0
+                self._cache.copy_prefix(0, index, start)
+                if rest := tokens[start:]:
                     model.run(
-                        model.embed(tokens), tree.positions, Prefill(self._cache, index, tree)
+                        model.embed(rest),
+                        range(start, len(tokens)),
+                        Prefill(self._cache, index, start),
                     )
-                except torch.OutOfMemoryError as error:
-                    raise UserError(OUT_OF_MEMORY) from error
+        except torch.OutOfMemoryError as error:
+            raise UserError(OUT_OF_MEMORY) from error
 
     @torch.inference_mode()
     def run(self, rows: Sequence[Row], what: str) -> None:
@@ -132,9 +147,7 @@ class Decoder:
         asking = [slot for slot, row in enumerate(active) if row.own == len(row.feed)]
         if not asking:
             return []
-        scores = self._model.logits(z[asking]).log_softmax(-1)
-        best = scores.topk(2)
+        logits = self._model.logits(z[asking])
+        best = logits.max(-1)
         require_finite(best.values)
-        pairs = zip(best.indices.tolist(), best.values.exp().tolist(), strict=True)
-        replies = map(Reply, (TopTwo(*ids, *ps) for ids, ps in pairs), scores)
-        return list(zip(asking, replies, strict=True))
+        return list(zip(asking, map(Reply, best.indices.tolist(), logits), strict=True))

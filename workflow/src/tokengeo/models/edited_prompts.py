@@ -63,9 +63,7 @@ class Prompter:
 
     def next_texts(self, template: str, vectors: Sequence[Filling]) -> list[str]:
         prompts = [template.format(token=SLOT)] * len(vectors)
-        return self.predict(
-            prompts, vectors, lambda reply: self.tokenizer.decode([reply.top_two.first])
-        )
+        return self.predict(prompts, vectors, lambda reply: self.tokenizer.decode([reply.token]))
 
     def single_tokens(self, texts: Sequence[str]) -> list[int]:
         return sorted({ids[0] for ids in map(self.tokens_of, texts) if len(ids) == 1})
@@ -90,7 +88,7 @@ class Prompter:
         def script(index: int, feed: list[Any]) -> Script:
             tokens: list[int] = []
             while len(tokens) < limit:
-                token = (yield feed).top_two.first
+                token = (yield feed).token
                 if token in stop_tokens:
                     return
                 tokens.append(token)

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from tokengeo.models.attention import Heads
-from tokengeo.models.prefix_tree import PrefixTree
 
 
 class SharedCache:
@@ -34,6 +33,10 @@ class SharedCache:
         for rows in self._rows.values():
             rows[:, target, :, :length] = rows[:, source, :, :length]
 
+    def copy_prefix(self, source: int, target: int, length: int) -> None:
+        for prefixes in self._prefixes.values():
+            prefixes[:, target, :, :length] = prefixes[:, source, :, :length]
+
     def extend_prefix(self, prefix: int, start: int, row: int, length: int) -> None:
         for layer, rows in self._rows.items():
             self._prefixes[layer][:, prefix, :, start : start + length] = rows[:, row, :, :length]
@@ -49,16 +52,21 @@ def _of_layer(layers: dict[int, Tensor], heads: Heads, count: int, room: int) ->
 
 @dataclass(frozen=True)
 class Prefill:
-    """Run one prefix and keep its keys and values."""
+    """Run a prefix's tokens from `start` on, and keep their keys and values."""
 
     cache: SharedCache
     prefix: int
-    tree: PrefixTree
+    start: int
 
     def attend(self, heads: Heads) -> Tensor:
-        stored = self.cache.prefixes(heads)[:, self.prefix, :, : heads.key.shape[1]]
-        stored[0], stored[1] = heads.key, heads.value
-        return self.tree.attend(heads)
+        key_heads, count, size = heads.key.shape
+        stored = self.cache.prefixes(heads)[:, self.prefix, None, :, : self.start + count]
+        stored[0, 0, :, self.start :], stored[1, 0, :, self.start :] = heads.key, heads.value
+        places = torch.arange(self.start + count, device=stored.device)
+        bias = _bias(places[self.start :, None] - places, heads.window)
+        query = heads.query.float().reshape(1, key_heads, -1, size)
+        mixed, _ = _attend(heads, query, stored, bias.repeat(len(heads.query) // key_heads, 1))
+        return mixed.reshape(-1, count, size).transpose(0, 1).contiguous()
 
 
 class Step:
@@ -71,7 +79,7 @@ class Step:
     def __init__(self, cache: SharedCache, prefix: list[int], shared: list[int], own: list[int]):
         self._cache = cache
         self._prefixes = slice(min(prefix), max(prefix) + 1)
-        self._shared_length, self._own_length = max(shared), max(own) + 1
+        self._shared_length, self._own_length = max(1, *shared), max(own) + 1
         counts = [0] * (self._prefixes.stop - self._prefixes.start)
         line, column = [p - self._prefixes.start for p in prefix], []
         for index in line:
@@ -81,40 +89,53 @@ class Step:
         self._indices = torch.tensor([range(len(prefix)), line, column, shared, own])
         self._prepared: dict[tuple[torch.device, int | None], tuple[Tensor, ...]] = {}
 
-    def _prepare(self, device: torch.device, window: int | None) -> tuple[Tensor, ...]:
+    def _prepare(self, device: torch.device, window: int | None, group: int) -> tuple[Tensor, ...]:
         if (device, window) not in self._prepared:
             row, line, column, shared, own = self._indices.to(device)
             in_prefix = torch.arange(self._shared_length, device=device)
-            in_row = torch.arange(self._own_length, device=device)
-            hidden = torch.cat([in_prefix >= shared[:, None], in_row > own[:, None]], dim=1)
-            if window:
-                age = torch.cat([(shared + own)[:, None] - in_prefix, own[:, None] - in_row], dim=1)
-                hidden |= age >= window
-            bias = torch.where(hidden, -torch.inf, 0.0)[:, None, None]
-            self._prepared[device, window] = row, line, column, own, bias
+            age = torch.where(in_prefix < shared[:, None], (shared + own)[:, None] - in_prefix, -1)
+            grid_bias = torch.zeros(*self._grid, self._shared_length, device=device)
+            grid_bias[line, column] = _bias(age, window)
+            own_bias = _bias(own[:, None] - torch.arange(self._own_length, device=device), window)
+            biases = grid_bias.repeat_interleave(group, 1)[:, None], own_bias[:, None, None]
+            self._prepared[device, window] = row, line, column, own, *biases
         return self._prepared[device, window]
 
     def attend(self, heads: Heads) -> Tensor:
-        row, line, column, own, bias = self._prepare(heads.query.device, heads.window)
-        prefixes, rows = self._cache.prefixes(heads), self._cache.rows(heads)
         key_heads, count, size = heads.key.shape
+        group = len(heads.query) // key_heads
+        row, line, column, own, grid_bias, own_bias = self._prepare(
+            heads.query.device, heads.window, group
+        )
+        prefixes, rows = self._cache.prefixes(heads), self._cache.rows(heads)
         rows[0][row, :, own] = heads.key.transpose(0, 1).float()
         rows[1][row, :, own] = heads.value.transpose(0, 1).float()
-        shared_keys, shared_values = prefixes[:, self._prefixes, :, : self._shared_length]
-        own_keys, own_values = rows[:, :count, :, : self._own_length]
-        query = (heads.query.transpose(0, 1).float() * heads.scale).reshape(
-            count, key_heads, -1, size
-        )
+        query = heads.query.transpose(0, 1).float().reshape(count, key_heads, group, size)
+        on_own, own_mass = _attend(heads, query, rows[:, :count, :, : self._own_length], own_bias)
+
         lines, columns = self._grid
+        grid = query.new_zeros(lines, key_heads, columns, group, size)
+        grid[line, :, column] = query
+        shared = prefixes[:, self._prefixes, :, : self._shared_length]
+        on_prefix, prefix_mass = (
+            torch.unflatten(part, 2, (columns, group))[line, :, column]
+            for part in _attend(heads, grid.flatten(2, 3), shared, grid_bias)
+        )
+        return on_own.lerp(on_prefix, (prefix_mass - own_mass).sigmoid()[..., None]).flatten(1, 2)
 
-        def times_prefix(left: Tensor, right: Tensor) -> Tensor:
-            grid = left.new_zeros(lines, key_heads, columns, *left.shape[2:])
-            grid[line, :, column] = left
-            product: Tensor = grid.flatten(2, 3) @ right
-            return torch.unflatten(product, 2, (columns, -1))[line, :, column]
 
-        scores = torch.cat([times_prefix(query, shared_keys.mT), query @ own_keys.mT], dim=-1)
-        weights = heads.capped(scores).add_(bias).softmax(-1)
-        on_prefix, on_own = weights.split([self._shared_length, self._own_length], dim=-1)
-        mixed: Tensor = times_prefix(on_prefix, shared_values) + on_own @ own_values
-        return mixed.flatten(1, 2)
+def _bias(age: Tensor, window: int | None) -> Tensor:
+    """Finite, since a row may see nothing at all of its prefix."""
+    hidden = (age < 0) | (age >= window) if window else age < 0
+    return torch.where(hidden, -1e30, 0.0)
+
+
+def _attend(heads: Heads, query: Tensor, stored: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """The mixed values, and the log of the softmax's denominator, by which two parts are joined."""
+    key, value = stored
+    if query.device.type == "cpu" and not heads.softcap:
+        fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        mixed, mass = fused(query, key, value, attn_mask=bias, scale=heads.scale)
+        return mixed, mass
+    scores = heads.capped(query @ key.mT * heads.scale).add_(bias)
+    return scores.softmax(-1) @ value, scores.logsumexp(-1)

@@ -21,9 +21,8 @@ def spelling_trees(
     options[END] = prompter.single_tokens([END, "\n"])
 
     def likeliest(reply: Reply) -> list[tuple[float, str]]:
-        chances = [
-            (float(reply.log_probabilities[ids].exp().sum()), name) for name, ids in options.items()
-        ]
+        p = reply.log_probabilities.exp()
+        chances = [(float(p[ids].sum()), name) for name, ids in options.items()]
         return sorted(chances, reverse=True)[:CHILDREN]
 
     nodes = []

@@ -82,11 +82,11 @@ class TransformersBackend:
     def _finish(self, problem: Problem, completion: Completion, unfed: list[int]) -> Script:
         is_greedy = not completion.tokens
         while not self._limits.finish(completion.tokens):
-            top_two, _ = yield unfed
-            unfed = [top_two.first]
-            completion.tokens.append(top_two.first)
+            reply = yield unfed
+            unfed = [reply.token]
+            completion.tokens.append(reply.token)
             if is_greedy:
-                completion.top_two.append(top_two)
+                completion.top_two.append(reply.top_two)
         completion.finish = self._limits.finish(completion.tokens)
 
         unfed = self._limits.without_stop(unfed)

@@ -28,6 +28,7 @@ def main(job_json: str, runtime_json: str, *files: str) -> None:
         os.environ[variable] = str(threads)
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # fewer page faults for large tensors
     with ExitStack() as stack:
         if runtime.get("claim_gpus"):
             stack.enter_context(claim_gpus(runtime["gpus"]))

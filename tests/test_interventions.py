@@ -1,0 +1,87 @@
+"""Steering, the untrained control, and running out of memory."""
+
+import numpy as np
+import pytest
+import torch
+from test_generation import problems_for
+
+from tokengeo.branching.protocol import Fork, Limits
+from tokengeo.branching.search import SwapRule, search
+from tokengeo.errors import UserError
+from tokengeo.models.language_model import LanguageModel, forget_training, load_pretrained
+from tokengeo.models.tiny import FAMILIES
+from tokengeo.models.transformers_backend import TransformersBackend
+from tokengeo.store.arrays import Arrays
+from tokengeo.store.tables import read_table
+
+LIMITS = Limits(9, frozenset())
+
+
+@pytest.mark.parametrize("family", ["llama", "gptj"])
+def test_a_nudge_adds_to_one_token_of_one_row(tiny, family):
+    problem, step = problems_for(tiny(family), 1)[0], 2
+    backend = TransformersBackend(LanguageModel(tiny(family), device="cpu"), LIMITS, 4, 999)
+    greedy = backend.greedy([problem])[0].tokens
+    vector = 50 * np.random.default_rng(0).standard_normal(128, np.float32)
+    backend.adopt([problem], [greedy])
+    still, moved = backend.resume([Fork(0, step, greedy[step])] * 2, [(2, 0 * vector), (2, vector)])
+
+    def push(_block, _inputs, output):
+        hidden = output[0] if isinstance(output, tuple) else output
+        hidden[0, len(problem.prompt) + step] += torch.from_numpy(vector)
+
+    reference, expected = load_pretrained(tiny(family), "float32", "cpu"), greedy[: step + 1]
+    blocks = reference.model.layers if family == "llama" else reference.transformer.h
+    blocks[1].register_forward_hook(push)
+    while not LIMITS.finish(expected):
+        expected.append(
+            int(reference(torch.tensor([problem.prompt + expected])).logits[0, -1].argmax())
+        )
+    assert still.tokens == greedy != moved.tokens == expected
+
+
+def test_steering_follows_q_at_the_residuals_length(finished):
+    own = finished.results / "models/llama"
+    plan, swaps = Arrays(own / "steering/0000.zarr"), Arrays(own / "activations/branch/0000.zarr")
+    row = np.flatnonzero((swaps["game"] == plan["game"][0]) & (swaps["step"] == plan["step"][0]))[0]
+    rows = np.searchsorted(swaps["token"], [swaps[name][row] for name in ("token1", "token2")])
+    frame = np.linalg.qr(np.vstack([swaps["z"][row], swaps["embedding"][rows]]).T)[0]
+    vectors = plan["vector"][0] / np.linalg.norm(swaps["y_greedy"][row])
+    np.testing.assert_allclose(np.linalg.norm(vectors @ frame, axis=1), [1, 1, 1, 0], atol=1e-4)
+    zero = read_table(own / "steering/0000.parquet").query("direction == 'zero'")
+    greedy = read_table(own / "completions/0000.greedy.parquet")
+    assert zero["text"].tolist() == greedy["text"].tolist()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_untrained_model_keeps_no_weight(tiny, family):
+    trained, first, again = (load_pretrained(tiny(family), "float32", "cpu") for _ in range(3))
+    models = trained, forget_training(first, 0), forget_training(again, 0)
+    for (name, old), new, same in zip(
+        trained.named_parameters(), *(m.parameters() for m in models[1:]), strict=True
+    ):
+        assert not torch.equal(old, new), name
+        assert torch.equal(new, same), name
+
+
+def test_out_of_memory_shrinks_the_batch_and_changes_nothing(tiny):
+    model, problems = LanguageModel(tiny("llama"), device="cpu"), problems_for(tiny("llama"), 2)
+
+    def branches():
+        found = search(TransformersBackend(model, LIMITS, 16, 9999), problems, SwapRule(0, 0, 8, 0))
+        return [swap.branch for position in found for swap in position.swaps]
+
+    expected, logits, calls = branches(), model.logits, []
+
+    def short_of_memory(z):
+        calls.append(len(z))
+        if len(calls) > 20 and len(z) > room:
+            raise torch.OutOfMemoryError
+        return logits(z)
+
+    model.logits, room = short_of_memory, 3
+    assert branches() == expected
+    assert max(calls[20:]) > room >= calls[-1]
+    room = 0
+    with pytest.raises(UserError, match="even for one sequence"):
+        branches()
