@@ -1,0 +1,1 @@
+"""Each piece of heavy work, timed beside what a researcher would otherwise write."""

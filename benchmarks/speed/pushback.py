@@ -1,0 +1,50 @@
+"""The first-letter prompt over the post's grid of k."""
+
+import numpy as np
+import torch
+
+from speed.bench import batches
+from speed.rows import Row, same_items, timed
+from tokengeo.config.schema import Resources
+from tokengeo.models.edited_prompts import Prompter
+from tokengeo.spelling.edits import Editor
+
+BATCH = 32
+
+
+def rows(bench):
+    rng, model = np.random.default_rng(0), bench.model
+    prompter = Prompter(model, bench.tokenizer, Resources().batch_size)
+    template = bench.settings.spelling_prompts["first_letter"]
+    # The cost is the same along any direction, so these probes are random.
+    editor = Editor(rng.standard_normal((26, model.embedding.shape[1]), np.float32), 1, 0)
+    tokens = rng.integers(300, 1000, 2 * bench.options.positions).tolist()
+    vectors = [
+        editor.apply(vector, token, "pushback", k, "A")
+        for token, vector in zip(tokens, model.embed(tokens).float().cpu().numpy(), strict=True)
+        for k in (0, *bench.settings.config.spelling.pushback_k)
+    ]
+    ours, seconds = timed(lambda: prompter.next_texts(template, vectors), 3)
+
+    before, after = template.split("{token}")
+    opening = bench.tokenizer.opening(before)
+    whole = model.embed([*opening, 0, *prompter.tokens_of(after)])
+
+    @torch.inference_mode()
+    def full_prompts(size):
+        said = []
+        for batch in batches(vectors, size):
+            inputs = whole.repeat(len(batch), 1, 1)
+            inputs[:, len(opening)] = torch.from_numpy(np.array(batch)).to(inputs)
+            out = bench.plain(inputs_embeds=inputs, use_cache=False, logits_to_keep=1)
+            said += [
+                bench.tokenizer.decode([token]) for token in out.logits[:, -1].argmax(-1).tolist()
+            ]
+        return said
+
+    for name, size, target in (
+        ("one pass per prompt", 1, "8×"),
+        ("batched full prompts", BATCH, "3×"),
+    ):
+        theirs, baseline = timed(lambda size=size: full_prompts(size))
+        yield Row("Pushback sweep", name, seconds, baseline, target, *same_items(ours, theirs))
