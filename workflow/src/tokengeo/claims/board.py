@@ -81,18 +81,15 @@ def active_maxima(points: Points) -> Finding:
 
 
 def _couples(table: pd.DataFrame) -> tuple[Array, Array]:
-    """Disjoint pairs of points from two games, with one token pair, one side and a similar ply."""
-    game, ply = table["game"].to_numpy(), table["ply"].to_numpy()
-    couples = []
-    for rows in table.groupby(["pair", ply % 2]).indices.values():
+    """Disjoint pairs of points from two games, with one token pair and one ply.
+
+    With merely similar plies, a q that knows only the ply would seem to know its board.
+    """
+    game, couples = table["game"].to_numpy(), []
+    for rows in table.groupby(["pair", "ply"]).indices.values():
         waiting: list[int] = []
-        for row in np.asarray(rows)[np.argsort(ply[rows], kind="stable")]:
-            near = (
-                w
-                for w in reversed(waiting)
-                if game[w] != game[row] and ply[row] - ply[w] <= SIMILAR_PLIES
-            )
-            partner = next(near, None)
+        for row in np.asarray(rows):
+            partner = next((other for other in waiting if game[other] != game[row]), None)
             if partner is None:
                 waiting.append(row)
             else:

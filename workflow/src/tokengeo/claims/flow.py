@@ -11,9 +11,11 @@ from tokengeo.analysis.summary import number
 from tokengeo.claims.points import Array, Points
 from tokengeo.claims.statistics import Estimate, bootstrap, mean, null_draws
 from tokengeo.claims.verdicts import Finding, Null
+from tokengeo.geometry.ablations import unit
 
 PIECE_VALUES = {"pawn": 1, "knight": 3, "bishop": 3.5, "rook": 5, "queen": 9}
 VALUES = np.array(list(PIECE_VALUES.values()))
+COORDINATE_SHUFFLES = 20
 ON_LINES = "the line points alone"
 
 
@@ -100,5 +102,14 @@ def beyond_the_residual(points: Points, ablated: Mapping[str, Array], on_line: A
         Null(name, mean(theirs - of_y, games), mean(of_q - theirs, games).above())
         for name, theirs in ablated.items()
     ]
+    # A few directions that many points share may meet the probes by chance, in every game alike.
+    deltas, rng = unit(points.q[:, 1] - points.q[:, 0]), points.rng(8)
+    shuffles = (rng.permutation(points.directions.T) for _ in range(COORDINATE_SHUFFLES))
+    chance = null_draws([by_piece(points, np.abs(deltas @ w)).to_numpy().mean() for w in shuffles])
+    nulls.append(
+        Null(
+            "Δq's coupling with the probes' coordinates shuffled", chance, chance.below(of_q.mean())
+        )
+    )
     nulls.append(Null(ON_LINES, mean((of_q - of_y)[on_line], games[on_line])))
     return Finding(estimate, estimate.above(), nulls, {"games": estimate.groups})

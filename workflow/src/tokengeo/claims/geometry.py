@@ -36,7 +36,7 @@ def examine(
 ) -> Geometry:
     ears = find_ears(points.spread.scores, ear_regions)
     lines = find_lines(points.spread.scores, ears, line_regions)
-    on_line = lines.any(axis=1)
+    on_line = lines[:, 0] | lines[:, 1]
     spreads, deltas = {}, {}
     for name, q in points.ablated():
         spreads[name], deltas[name] = Spread(q), flow.piece_coupling(points, q[:, 1] - q[:, 0])

@@ -1,0 +1,27 @@
+"""Print how often each claim is supported where it is true, and where it is false.
+
+./run python benchmarks/calibrate.py [--seeds 200] [CLAIM ...]
+"""
+
+import argparse
+
+from calibration.cases import CASES
+from threadpoolctl import threadpool_limits
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("claims", nargs="*", default=sorted({case.claim for case in CASES}))
+    parser.add_argument(
+        "--seeds", type=int, default=200, help="per false world; a fifth as many per true one"
+    )
+    arguments = parser.parse_args()
+    print("| Claim | World | Truth | Supported |\n|---|---|---|---|")
+    for case in CASES:
+        if case.claim in arguments.claims:
+            seeds = max(1, arguments.seeds // 5) if case.true else arguments.seeds
+            with threadpool_limits(1):
+                count = sum(map(case.supported, range(seeds)))
+            print(
+                f"| {case.claim} | {case.world} | {str(case.true).lower()} | {count} of {seeds} |",
+                flush=True,
+            )

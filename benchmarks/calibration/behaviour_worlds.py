@@ -1,0 +1,100 @@
+"""C1, C2, C11 and C12 on synthetic outcomes. Games differ, so their points are dependent."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tokengeo.claims import behaviour
+from tokengeo.claims.statistics import Estimate
+from tokengeo.games.examples import coverage, draw_pairs, trainable
+from tokengeo.games.labels import SIDE_LABEL
+from tokengeo.games.pool import select_pool
+from tokengeo.games.supply import probe_games
+from tokengeo.probes.paired import fit_probes
+from tokengeo.probes.rivals import compare_on_test_games, ply_features
+
+GAMES, PER_GAME = 50, 16
+GAME = np.arange(GAMES).repeat(PER_GAME)
+
+
+def _happens(rng, log_odds, game_effect):
+    return rng.random(len(GAME)) < expit(log_odds + game_effect[GAME])
+
+
+def c1(rng, planted):
+    """False: moves change as often with no swap at all."""
+    effect = rng.normal(size=GAMES)
+    answers = pd.DataFrame(
+        {
+            "game": GAME,
+            "significant": _happens(rng, -1, effect),
+            "noise_checked": rng.random(len(GAME)) < 0.2,
+            "noise_changed": _happens(rng, -5 if planted else -1, effect),
+        }
+    )
+    shift = pd.DataFrame({"game": GAME, "log_centipawns": rng.normal(4.5 + effect[GAME])})
+    return behaviour.evaluation_shifts(answers, shift, shift)
+
+
+@cache
+def _real_pool():
+    targets = {"train": 60, "test": 30}
+    pool = select_pool(probe_games(0, 200, 24, []).moves, targets, 4, 0)
+    pairs = draw_pairs(pool, targets, 0)
+    pairs = trainable(pairs, coverage(pairs, {"train": 20, "test": 10}))
+    return pool, pairs[pairs["label"] != SIDE_LABEL]
+
+
+def c2(rng, planted):
+    """Real games and real probes. False: the activations hold only the ply and the side."""
+    pool, pairs = _real_pool()
+    pairs = pairs[pairs["label"].isin(rng.choice(pairs["label"].unique(), 8, replace=False))]
+    plies = pool.rows["ply"].to_numpy()
+    known = [np.eye(plies.max() + 1)[plies], ply_features(plies)[:, :1]]
+    known += [pool.labels[:, pairs["label"].cat.codes.unique()]] if planted else []
+    known = np.column_stack(known)
+    y = (known @ rng.normal(size=(known.shape[1], 40)) + rng.normal(size=(len(plies), 40))).astype(
+        "f4"
+    )
+    probes = {
+        (s["label"], s["negatives"]): p for p, s in fit_probes(pairs, y.__getitem__, 0.1, "test")
+    }
+    trials = compare_on_test_games(
+        pairs, probes, y.__getitem__, {"ply": ply_features(plies).__getitem__}, 0.1
+    )
+    trials["game"] = pool.rows["game"].to_numpy()[trials["row"]]
+    return behaviour.probes_read_the_board(trials, Estimate(np.nan))
+
+
+def c11(rng, planted):
+    """False: the geometry predicts only because it contains p2."""
+    p2, own = rng.uniform(0.02, 0.5, len(GAME)), rng.normal(size=len(GAME))
+    swaps = pd.DataFrame(
+        {
+            "game": GAME,
+            "p2": p2,
+            "entropy": rng.random(len(GAME)),
+            "step": rng.integers(48, size=len(GAME)),
+        }
+    )
+    swaps["blurriness"] = p2 * np.exp(0.3 * own)
+    swaps["q_norm"] = swaps["blurriness"] * rng.lognormal(size=len(GAME))
+    swaps["significant"] = _happens(rng, 6 * p2 - 2 + 1.5 * own * planted, rng.normal(size=GAMES))
+    return behaviour.predicts_significance(swaps, rng)
+
+
+def c12(rng, planted):
+    """False: any vector of that length changes the move as often."""
+    effect, odds = (
+        rng.normal(size=GAMES),
+        {"zero": -9, "varying": planted - 1, "in_span": -1, "out_of_span": -2},
+    )
+    nudges = pd.concat(
+        pd.DataFrame(
+            {"game": GAME, "step": 0, "direction": name, "changed": _happens(rng, x, effect)}
+        )
+        for name, x in odds.items()
+    )
+    return behaviour.steering_changes_moves(nudges, "varying")
