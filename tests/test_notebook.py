@@ -1,0 +1,71 @@
+"""The notebook interface, the examples in its manual, and the findings page."""
+
+import re
+
+import numpy as np
+import pytest
+import torch
+from workspace import ROOT
+
+from tokengeo.errors import UserError
+from tokengeo.findings import write_findings
+from tokengeo.models.language_model import load_pretrained
+from tokengeo.models.text import Tokenizer
+from tokengeo.notebook import open_run, trace
+
+
+def test_the_manuals_examples_print_what_it_shows(finished, monkeypatch, capsys):
+    monkeypatch.chdir(finished.folder)
+    examples = re.findall(
+        r"```python\n(.*?)```\n\n```text\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S
+    )
+    assert len(examples) == 4
+    for code, shown in examples:
+        exec(code, {})
+        assert capsys.readouterr().out == shown
+
+
+def test_everything_in_a_run_opens_and_damage_is_an_error(finished, tmp_path):
+    run = open_run(finished.clone(tmp_path).results)
+    for model in (None, "llama"):
+        for name in run.names(model):
+            is_store = (run.folder / f"models/llama/{name}.zarr").exists()
+            assert (
+                run.arrays(name, model).variables
+                if is_store
+                else len(run.table(name, model).columns)
+            )
+    assert len(run.table("completions/swaps", "neox")) == len(run.table("answers", "neox"))
+    (run.folder / "models/neox/completions/0001.swaps.parquet").unlink()
+    (run.folder / "models/neox/probes.zarr/weight/c/0/0/0").unlink()
+    for opener, name in ((run.table, "completions/swaps"), (run.arrays, "probes")):
+        with pytest.raises(UserError, match="is damaged"):
+            opener(name, "neox")
+    with pytest.raises(UserError, match="has no answers"):
+        run.table("answers")
+
+
+def test_a_trace_agrees_with_the_plain_model(tiny):
+    folder = tiny("gptj")
+    steps = trace(folder, "the best string", layer=2, max_new_tokens=1).isel(step=0)
+    model, ids = (
+        load_pretrained(folder, "float32", "cpu"),
+        Tokenizer(folder).prompt("the best string"),
+    )
+    out = model(torch.tensor([ids]), output_hidden_states=True)
+    p, pair = out.logits[0, -1].softmax(-1).topk(2)
+    z = out.hidden_states[-1][0, -1]
+    edges = torch.vstack([z / z.norm(), model.get_input_embeddings()(pair)])
+    np.testing.assert_allclose(
+        steps["blurriness"], 4 * p.prod() * (edges @ edges.T).det().sqrt(), 1e-3
+    )
+    with pytest.raises(UserError, match=r"^layer is 9"):
+        trace(folder, "x", layer=9)
+
+
+def test_the_findings_page_comes_from_the_run(finished, tmp_path):
+    write_findings(finished.results, tmp_path)
+    page, claims = (tmp_path / "findings.md").read_text(), open_run(finished.results).claims
+    assert len(re.findall(r"^\| [CS]\d+ ", page, re.M)) == len(claims)
+    assert f"{claims.set_index('id')['value']['S4']:.3g}" in page
+    assert len(list(tmp_path.glob("figures/*.png"))) == page.count("![") == 4

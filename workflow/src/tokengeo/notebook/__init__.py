@@ -1,0 +1,6 @@
+"""For notebooks: open a finished run, or follow the geometry of any prompt."""
+
+from tokengeo.notebook.runs import Run, open_run
+from tokengeo.notebook.tracing import trace
+
+__all__ = ["Run", "open_run", "trace"]
