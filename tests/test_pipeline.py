@@ -43,6 +43,7 @@ def test_the_demo_is_the_default_and_leaks_into_no_other_config(fresh):
         ("probes", "pick_layer/llama", "shard_completions/llama/0000"),
         ("holonomy", "transport/neox", "score_moves/neox"),
         ("spelling", "spelling_figures/llama", "fetch_stockfish"),
+        ("claims", "judge_spelling/llama", "chess_figures/neox"),
         ("figures", "chess_figures/neox", "report_page"),
     ],
 )
@@ -57,7 +58,7 @@ def test_every_job_leaves_a_log_and_a_benchmark_and_every_figure_its_table(finis
         assert (finished.results / f"logs/{job}.log").is_file()
         assert (finished.results / f"benchmarks/{job}.tsv").is_file()
     figures = list(finished.results.rglob("*.png"))
-    assert len(figures) >= 29
+    assert len(figures) >= 44
     assert all(f.with_suffix(s).is_file() for f in figures for s in (".pdf", ".parquet"))
 
 
@@ -134,7 +135,7 @@ def test_a_run_with_no_swap_finishes_and_says_so(finished, tmp_path):
     page = (workspace.results / "report.html").read_text()
     for text in (output, page):
         assert "neox: no significant swap was found among 0 tried, short of the target of 7" in text
-    assert "<script>" not in page
+    assert "<script>x" not in page
 
 
 def test_snakemakes_own_report(finished, tmp_path):
@@ -156,6 +157,8 @@ def test_snakemakes_own_report(finished, tmp_path):
         ),
         ({"games": {"plies": 400}}, "context is 1024. Lower games.plies"),
         ({"models": {"llama": {"source": "nobody/nothing"}}}, "nobody/nothing cannot be found"),
+        ({"branching": {"pgn": "config/tiny.yaml"}}, "config/tiny.yaml has no usable game"),
+        ({"games": {"pgn": "absent.pgn"}}, "absent.pgn does not exist"),
         ({"stockfish": {"path": "no/fish"}}, "stockfish.path: no/fish"),
         (
             {"models": {"llama": {"backend": "vllm"}}, "vllm": {"python": "no/python"}},

@@ -12,12 +12,24 @@ import pytest
 from workspace import Workspace, assert_same_results
 
 SOURCE = "workflow/src/tokengeo/"
-FIGURES = ["chess_figures/*", "report_page"]
-TABLES = ["chess_tables/*", *FIGURES]
+SUMMARIES = ["gather_claims", "model_sheet", "models_figure", "report_page"]
+VERDICTS = ["judge_chess/*", "explorer_data/*", "geometry_figures/*", *SUMMARIES]
+TABLES = ["chess_tables/*", "chess_figures/*", *VERDICTS]
+STEERING = ["plan_steering/*", "steer/*"]
+SPELLING = ["spelling_*", "judge_spelling/*", "gather_claims", "report_page"]
 HOLONOMY = ["transport/*", *TABLES]
 ANSWERS = ["parse_answers/*", "score_moves/*", *HOLONOMY]
-GENERATION = ["shard_completions/*", "branch_activations/*", *ANSWERS]
-MEANING = ["define_tokens/*", "compare_definitions/*", "spelling_*", "report_page"]
+GENERATION = ["shard_completions/*", "branch_activations/*", *STEERING, *ANSWERS]
+MEANING = ["define_tokens/*", "compare_definitions/*", *SPELLING]
+AFTER_THE_LAYER = [
+    "*_activations",
+    "*steer*",
+    "tra*",
+    "probe_controls",
+    "*chess*",
+    "expl*",
+    "geom*",
+]
 ALL_FIGURES = ["*_figure*", "report_page"]
 
 
@@ -48,12 +60,13 @@ def jobs(tmp_path_factory, stockfish):
         ({"spelling": {"pushback_k": [3]}}, ["letter_prompts/*", *MEANING]),
         (
             {"spelling": {"probes": {"mlp_width": 3}}},
-            ["property_probes/*", "spelling_*", "report_page"],
+            ["property_probes/*", *SPELLING],
         ),
+        ({"claims": {"steering_sizes": [2]}}, ["steer/*", *VERDICTS]),
         ({"branching": {"min_p2": 0.001}}, GENERATION),
         (
             {"models": {"neox": {"layer": 3}}},
-            ["*_activations/neox/*", "tra*/neox", "chess_*/neox", "report_page"],
+            [f"{rule}/neox*" for rule in AFTER_THE_LAYER] + SUMMARIES,
         ),
     ],
     ids=str,
@@ -67,7 +80,8 @@ def test_a_config_change(finished, jobs, changes, expected):
     [
         (SOURCE + "games/answers.py", ANSWERS),
         (SOURCE + "games/move_text.py", ANSWERS),
-        (SOURCE + "geometry/derivation.py", HOLONOMY),
+        (SOURCE + "geometry/derivation.py", STEERING + HOLONOMY),
+        (SOURCE + "claims/board.py", VERDICTS),
         (SOURCE + "stages/evals.py", ["score_moves/*", *TABLES]),
         (SOURCE + "branching/search.py", GENERATION),
         (SOURCE + "figures/style.py", ALL_FIGURES),
@@ -84,7 +98,7 @@ def test_a_source_edit(finished, jobs, file, expected):
 
 def test_a_new_model_leaves_the_others_alone(finished):
     pending = finished.pending(changes={"models": {"new": {"source": "tiny:gpt2"}}})
-    assert {job for job in pending if "/new" not in job} == {"report_page"}
+    assert {job for job in pending if "/new" not in job} == set(SUMMARIES)
     assert "shard_completions/new/0001" in pending
 
 

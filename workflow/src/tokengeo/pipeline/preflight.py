@@ -61,14 +61,16 @@ def check(config: Config, scheduled: list[tuple[str, str | None]]) -> None:
 
 @cache
 def _branch_games(settings: Settings) -> list[str]:
-    everything = {"start": 0, "stop": settings.config.branching.positions}
-    return supply.branch_games(**settings.branch_games("0") | everything).moves
+    values = settings.branch_games("0")
+    values["stop"] = settings.config.branching.positions
+    return supply.branch_games(**values).moves
 
 
 @cache
 def _sampled_probe_games(settings: Settings) -> list[str]:
-    count = min(SAMPLED_GAMES, settings.config.games.count)
-    return supply.probe_games(**settings.probe_games() | {"count": count}).moves
+    values = settings.probe_games()
+    values["count"] = min(SAMPLED_GAMES, values["count"])
+    return supply.probe_games(**values).moves
 
 
 def _check_model(settings: Settings, name: str, rules: set[str]) -> None:

@@ -1,19 +1,16 @@
 """What the report's explorer shows of one model's chess run, and the example of figure 1."""
 
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 from typing import Any
 
 import chess
-import numpy as np
 import pandas as pd
 
+from tokengeo.analysis.diffs import excerpt, word_diff
 from tokengeo.stages.job import Job
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.files import write_record
 from tokengeo.store.tables import read_table, read_tables, write_table
-
-SHOWN_WORDS = 120
 
 
 def run(job: Job, *, rows: str) -> None:
@@ -28,14 +25,14 @@ def run(job: Job, *, rows: str) -> None:
     points = texts.merge(shown)
     fens = read_tables(job.inputs["games"]).set_index("game")["fen"]
 
-    games = {}
+    games: dict[str, dict[str, Any]] = {}
     for path, store in zip(
         job.inputs["greedy"], map(Arrays, job.inputs["activations"]), strict=True
     ):
         volumes = pd.Series(store[f"{rows}_volume"], store["step_game"])
         greedy = read_table(path).set_index("game")
         for game in sorted(set(points["game"]) & set(greedy.index)):
-            line = {name: greedy[name][game] for name in greedy.columns}
+            line: dict[Any, Any] = {name: greedy[name][game] for name in greedy.columns}
             games[str(game)] = {
                 "fen": fens[game],
                 "text": line["text"],
@@ -53,6 +50,7 @@ def run(job: Job, *, rows: str) -> None:
         line["san"] = [
             board.san(chess.Move.from_uci(line[f"{side}_move"])) for side in ("greedy", "branch")
         ]
+        line["diff"] = word_diff(games[str(line["game"])]["text"], line.pop("text"))
     index = {(line["game"], line["step"]): i for i, line in enumerate(lines)}
     modes = {
         str(mode): {
@@ -65,25 +63,11 @@ def run(job: Job, *, rows: str) -> None:
         for mode, part in vectors.groupby("charge_mode", sort=False)
     }
     write_record(job.output("explorer"), {"games": games, "points": lines, "modes": modes})
-    write_table(job.output("text_diff"), _example_diff(lines, games))
+    example: dict[Any, Any] = max(
+        lines, key=lambda line: line["p2"], default={"diff": [], "san": []}
+    )
+    write_table(job.output("text_diff"), excerpt(example["diff"], example["san"]))
 
 
 def _rounded(values: Iterable[float]) -> list[float]:
     return [float(f"{value:.4g}") for value in values]
-
-
-def _example_diff(points: list[dict[Any, Any]], games: dict[str, Any]) -> pd.DataFrame:
-    """The significant swap with the likeliest runner-up, word by word."""
-    words = []
-    if points:
-        point = points[int(np.argmax([point["p2"] for point in points]))]
-        first, second = games[str(point["game"])]["text"].split(), point["text"].split()
-        for kind, i, j, k, m in SequenceMatcher(None, first, second, autojunk=False).get_opcodes():
-            words += [("both" if kind == "equal" else "greedy", word) for word in first[i:j]]
-            words += [("branch", word) for word in second[k:m] if kind != "equal"]
-        start = max(0, next((i for i, (side, _) in enumerate(words) if side != "both"), 0) - 20)
-        words = words[start : start + SHOWN_WORDS]
-        words += [
-            (side, f"[{san}]") for side, san in zip(("greedy", "branch"), point["san"], strict=True)
-        ]
-    return pd.DataFrame(words, columns=["side", "word"], dtype=str)

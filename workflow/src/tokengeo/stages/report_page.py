@@ -1,16 +1,19 @@
 """The page that a person opens, and the record of what produced it."""
 
 import base64
+import gzip
 import json
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
 
 from tokengeo.paths import PROJECT
 from tokengeo.pipeline.provenance import software
 from tokengeo.stages.job import Job
 from tokengeo.store.files import read_record, replacing, write_record
+from tokengeo.store.tables import read_tables
 
 TEMPLATES = PROJECT / "workflow/report"
 
@@ -40,6 +43,7 @@ def run(job: Job, *, config: str, templates: str) -> None:
         }
         figures.setdefault(figure["path"].rpartition("/")[0], []).append(figure)
 
+    explorable = {name: data for name, data in per_model("explorers").items() if data["modes"]}
     loader = FileSystemLoader(TEMPLATES)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     page = environment.get_template("report.html.jinja").render(
@@ -48,10 +52,27 @@ def run(job: Job, *, config: str, templates: str) -> None:
         spelling=per_model("spelling"),
         warnings=warnings,
         figures=figures,
+        claims=json.loads(job.input("claims").read_bytes()),
+        skipped=_skip_counts(job.inputs.get("skipped", [])),
+        explorer=_packed({"chess": explorable, "spelling": per_model("lookups")}),
+        plotly=get_plotlyjs(),
     )
     with replacing(job.output("page")) as scratch:
         scratch.write_text(page, encoding="utf-8")
     print(*warnings, f"The report is {job.output('page')}", sep="\n")
+
+
+def _packed(data: dict[str, Any]) -> str:
+    """In base64 no text of a model's can end the element that holds it."""
+    text = json.dumps(data, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
+
+
+def _skip_counts(tables: list[Path]) -> list[dict[Any, Any]]:
+    if not tables:
+        return []
+    groups = read_tables(tables).drop_duplicates().groupby(["file", "reason"])["game"]
+    return groups.agg(games="size", first_game="min").reset_index().to_dict("records")
 
 
 def _model_of(path: Path) -> str:
