@@ -8,14 +8,19 @@ import numpy as np
 
 from tokengeo.branching.tables import GREEDY_SCHEMA, SWAP_SCHEMA
 from tokengeo.store.arrays import write_arrays
-from tokengeo.store.tables import read_table, write_rows
+from tokengeo.store.tables import read_table, write_rows, write_table
 
 PROSE = (
-    "- **Piece activity:** the knight on b7 is active, and if Black plays Nf5 or Ra8 the pawn on "
-    "a4 falls. King safety matters too, so let us compare the candidate moves.\n"
-) * 14
+    "**Piece activity:** the knight on b7 is active, and if Black plays Nf5 or Ra8 the pawn on "
+    "a4 falls. King safety matters too, so let us compare the candidate moves."
+)
+# Drawn at random, these compress worse than a model's text does.
+WORDS = [
+    f"{word}{ending} " for word in PROSE.split() for ending in ("", "s", "ed", "ing", ",", "ly")
+]
 TOKENS = list(range(512))
 SIGNIFICANT_EVERY = 4
+DIRECTIONS = ("varying", "frozen", "in_span", "out_of_span")
 
 
 def write_completions(games: Path, greedy: Path, swaps: Path, per_position: int) -> None:
@@ -25,17 +30,39 @@ def write_completions(games: Path, greedy: Path, swaps: Path, per_position: int)
         board = chess.Board(fen)
         first, *others = board.legal_moves
         rng = random.Random(int(game))
-        greedy_rows.append({"game": game, **_answer(board, first)})
+        words = rng.choices(WORDS, k=len(TOKENS))
+        steps = {
+            "pieces": words,
+            "runner_up_pieces": words[::-1],
+            "p1": [0.5] * len(words),
+            "p2": [rng.random() / 2 for _ in words],
+        }
+        greedy_rows.append({"game": game, **_answer(board, first, words), **steps})
         for step in range(per_position):
             move = first if step % SIGNIFICANT_EVERY else rng.choice(others)
-            swap_rows.append({"game": game, "step": step, **_answer(board, move)})
+            branch = words[:step] + rng.choices(WORDS, k=len(words) - step)
+            swap_rows.append(
+                {
+                    "game": game,
+                    "step": step,
+                    "p1": 0.5,
+                    "p2": rng.random() / 2,
+                    **_answer(board, move, branch),
+                }
+            )
     write_rows(greedy, greedy_rows, GREEDY_SCHEMA)
     write_rows(swaps, swap_rows, SWAP_SCHEMA)
 
 
-def _answer(board: chess.Board, move: chess.Move) -> dict[str, object]:
-    text = f"{PROSE}The best move is **{board.san(move)}**."
+def _answer(board: chess.Board, move: chess.Move, words: list[str]) -> dict[str, object]:
+    text = f"{''.join(words)}\nThe best move is **{board.san(move)}**."
     return {"tokens": TOKENS, "text": text, "finish": "stop", "forced_move": move.uci()}
+
+
+def write_nudges(path: Path, swaps: Path) -> None:
+    lines = read_table(swaps).groupby("game").head(len(DIRECTIONS) + 1)
+    names = np.resize(["zero", *DIRECTIONS], len(lines))
+    write_table(path, lines.assign(step=0, direction=names))
 
 
 def _noise(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -62,9 +89,13 @@ def write_branch_activations(path: Path, swaps: Path, width: int) -> None:
         "token2": (first + rng.integers(1, tokens, size=count)) % tokens,
         "p1": rng.uniform(0.3, 0.6, count),
         "p2": rng.uniform(0.01, 0.3, count),
+        "entropy": rng.random(count),
         "top_pair_agrees": np.ones(count, bool),
     }
-    with write_arrays(path) as store:
+    step_games = table["game"].unique().repeat(len(TOKENS))
+    with write_arrays(path, {"layer": 20}) as store:
+        store.put("step_game", ["greedy_step"], step_games)
+        store.put("embedding_volume", ["greedy_step"], rng.random(len(step_games)))
         for name, values in per_swap.items():
             store.put(name, ["swap"], values)
         for name in ("z", "g", "y_greedy", "y_branch"):

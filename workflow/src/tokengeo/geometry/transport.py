@@ -45,7 +45,8 @@ class Connection:
             corners = np.array([0 * first, first, first + second, second, 0 * first])
             total += self.along(centre + epsilon * corners, y)
             first, second = second, -first
-        return np.asarray(total / count)
+        mean: Vector = total / count
+        return mean
 
     def _leg(self, start: Vector, step: Vector, y: Vector) -> Vector:
         # A = charge * point ^ partner, and (a ^ b) y = b (a . y) - a (b . y).
