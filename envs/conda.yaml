@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: 47ce692c24b2e080
+# pins: 7717adf4eeab6422
 channels:
   - conda-forge
   - nodefaults

@@ -1,10 +1,15 @@
+import fcntl
 import functools
 import os
+import site
+import sys
 
 import pytest
 from hypothesis import settings
 from workspace import ROOT, Workspace
 
+# Two workers run side by side, and threads that spin would slow each other down.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -14,6 +19,11 @@ SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def unavailable(reason):
     """Skip on a developer's machine. CI installs everything, so there it is a failure."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_collection_modifyitems(items):
+    """The cluster run takes longest and often waits, so it starts first."""
+    items.sort(key=lambda item: "real_cluster" not in item.name)
 
 
 @pytest.fixture(scope="session")
@@ -59,11 +69,33 @@ def stockfish():
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory, stockfish):
     """The tiny config, run for real. Tests that change results work on `finished.clone`."""
-    workspace = Workspace(tmp_path_factory.mktemp("a project"), stockfish)
-    workspace.snakemake()
-    return workspace
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with (shared / "finished.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # one worker runs it, and each takes a copy
+        workspace = Workspace(shared / "first run", stockfish)
+        workspace.snakemake()
+        return workspace.clone(tmp_path_factory.mktemp("a project"))
 
 
 @pytest.fixture
 def fresh(tmp_path, stockfish):
     return Workspace(tmp_path, stockfish)
+
+
+@pytest.fixture
+def installed(tmp_path, stockfish):
+    """An empty folder, with the wheel's `tokengeo` on the PATH."""
+    workspace = Workspace(tmp_path / "my study", stockfish, with_project=False)
+    workspace.folder.mkdir()
+    del workspace.environment["PYTHONPATH"]
+    pip, python = [sys.executable, "-m", "pip"], tmp_path / "env/bin/python"
+    workspace.call([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT])
+    workspace.call([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"])
+    workspace.call([*pip, "--python", python, "install", "--no-deps", *tmp_path.glob("*.whl")])
+    # Borrow the dependencies. A folder added this way does not bring its editable tokengeo along.
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(os.linesep.join(site.getsitepackages()))
+    assert str(tmp_path) in workspace.call([python, "-c", "import tokengeo; print(tokengeo)"])
+    workspace.environment["PATH"] = f"{python.parent}:{workspace.environment['PATH']}"
+    return workspace

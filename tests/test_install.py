@@ -1,14 +1,11 @@
 """The pinned environment, and the wheel outside the checkout."""
 
 import hashlib
-import os
-import site
 import subprocess
-import sys
 import zipfile
 
 import pytest
-from workspace import ROOT, assert_same_results
+from workspace import ROOT
 
 from tokengeo.environment import STAMP, ensure_environment
 from tokengeo.errors import UserError
@@ -58,39 +55,9 @@ def test_pins_are_exact_and_the_conda_file_follows_them():
     assert hashlib.sha256(pins).hexdigest()[:16] in (ROOT / "envs/conda.yaml").read_text()
 
 
-def test_the_wheel_runs_elsewhere_and_repeats_the_results(finished, tmp_path):
-    environment = {k: v for k, v in finished.environment.items() if k != "PYTHONPATH"}
-    work = tmp_path / "my study"
-    work.mkdir()
-
-    def call(*command):
-        done = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-        return done.stdout
-
-    call(
-        sys.executable,
-        "-m",
-        "pip",
-        "wheel",
-        "--no-deps",
-        "--no-build-isolation",
-        "-w",
-        tmp_path,
-        ROOT,
-    )
-    call(sys.executable, "-m", "venv", tmp_path / "env")
-    python, tokengeo = tmp_path / "env/bin/python", tmp_path / "env/bin/tokengeo"
-    call(python, "-m", "pip", "install", "--no-deps", *tmp_path.glob("*.whl"))
-    # Borrow the dependencies. A folder added this way does not bring its editable tokengeo along.
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(os.linesep.join(site.getsitepackages()))
-    assert str(tmp_path) in call(python, "-c", "import tokengeo; print(tokengeo.__file__)")
-
-    assert "results/demo/report.html" in call(tokengeo, "run", "--dry-run")
-    call(tokengeo, "init")
-    (work / "slurm/config.yaml").write_text("mine")
-    assert "kept   slurm/config.yaml" in call(tokengeo, "init")
-    assert (work / "slurm/config.yaml").read_text() == "mine"
-    call(tokengeo, "run", "--configfile", "config/tiny.yaml")
-    assert_same_results(work / "results/tiny", finished.results)
+def test_the_wheel_runs_the_demo_elsewhere_and_init_keeps_edits(installed):
+    assert "results/demo/report.html" in installed.call(["tokengeo", "run", "--dry-run"])
+    installed.call(["tokengeo", "init"])
+    (installed.folder / "slurm/config.yaml").write_text("mine")
+    assert "kept   slurm/config.yaml" in installed.call(["tokengeo", "init"])
+    assert (installed.folder / "slurm/config.yaml").read_text() == "mine"

@@ -8,8 +8,12 @@ import pytest
 import xarray as xr
 from workspace import ROOT
 
+from tokengeo.config.loading import parse_config, read_yaml
+from tokengeo.errors import UserError
 from tokengeo.games.labels import LABELS
 from tokengeo.geometry import holonomy
+from tokengeo.pipeline import preflight
+from tokengeo.pipeline.rules import merged
 from tokengeo.store.files import read_record
 from tokengeo.store.tables import read_table, read_tables
 
@@ -128,6 +132,7 @@ def test_a_run_records_what_produced_it(finished):
 def test_a_run_with_no_swap_finishes_and_says_so(finished, tmp_path):
     workspace = finished.clone(tmp_path)
     changes = {
+        "models": {"llama": {"studies": ["spelling"]}},
         "branching": {"min_p2": 0.9, "positions": 2, "target_points": 7},
         "prompt": {"cue": "</pre><script>x</script>"},
     }
@@ -147,23 +152,8 @@ def test_snakemakes_own_report(finished, tmp_path):
     ("changes", "message"),
     [
         ({"branching": {"min_p": 0}}, "did you mean branching.min_p2?"),
-        (
-            {"models": {"llama": {"layer": 9}}},
-            "models.llama: layer is 9, and the model has layers 1 to 4",
-        ),
-        (
-            {"branching": {"max_new_tokens": 1000}},
-            "context is 1024. Lower branching.max_new_tokens",
-        ),
-        ({"games": {"plies": 400}}, "context is 1024. Lower games.plies"),
-        ({"models": {"llama": {"source": "nobody/nothing"}}}, "nobody/nothing cannot be found"),
-        ({"branching": {"pgn": "config/tiny.yaml"}}, "config/tiny.yaml has no usable game"),
         ({"games": {"pgn": "absent.pgn"}}, "absent.pgn does not exist"),
-        ({"stockfish": {"path": "no/fish"}}, "stockfish.path: no/fish"),
-        (
-            {"models": {"llama": {"backend": "vllm"}}, "vllm": {"python": "no/python"}},
-            "vllm.python",
-        ),
+        ({"models": {"llama": {"layer": 9}}}, "models.llama: layer is 9, and the model has layers"),
     ],
 )
 def test_mistakes_stop_the_run_before_any_job(fresh, changes, message):
@@ -172,6 +162,30 @@ def test_mistakes_stop_the_run_before_any_job(fresh, changes, message):
     assert "Traceback" not in output
     assert not list(fresh.folder.glob("results/**/*.log"))
     assert not list(fresh.folder.glob(".snakemake/locks/*"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"branching": {"max_new_tokens": 1000}},
+            "context is 1024. Lower branching.max_new_tokens",
+        ),
+        ({"games": {"plies": 400}}, "context is 1024. Lower games.plies"),
+        ({"models": {"llama": {"source": "not a model"}}}, "not a model cannot be found"),
+        ({"branching": {"pgn": str(ROOT / "config/tiny.yaml")}}, "tiny.yaml has no usable game"),
+        ({"stockfish": {"path": "no/fish"}}, "stockfish.path: no/fish"),
+        (
+            {"models": {"llama": {"backend": "vllm"}}, "vllm": {"python": "no/python"}},
+            "vllm.python",
+        ),
+    ],
+)
+def test_what_else_is_checked_then(changes, message):
+    config = parse_config(merged(read_yaml(ROOT / "config/tiny.yaml"), changes))
+    rules = [*preflight.MODEL_RULES, "fetch_stockfish", "branch_games"]
+    with pytest.raises(UserError, match=message):
+        preflight.check(config, [(rule, "llama") for rule in rules])
 
 
 def test_plan_predicts_the_run(finished):

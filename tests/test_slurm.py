@@ -19,20 +19,25 @@ QUICK_POLLING = [
 ]
 
 
-def test_the_tiny_config_on_a_real_cluster(finished, fresh):
+def test_the_wheel_runs_the_tiny_config_on_a_real_cluster(installed, request):
     if reason := why_unavailable():
         unavailable(reason)
-    profile = fresh.folder / "slurm/config.yaml"
+    installed.call(["tokengeo", "init"])
+    profile = installed.folder / "slurm/config.yaml"
     profile.write_text(profile.read_text().replace("my-partition", "main"))
     with one_node_slurm() as variables:
-        fresh.environment |= {**variables, "PATH": f"{variables['PATH']}:{fresh.stockfish.parent}"}
+        installed.environment |= {
+            **variables,
+            "PATH": f"{variables['PATH']}:{installed.stockfish.parent}",
+        }
         changes = {"models": {"neox": {"gpus": 2}}}
-        command = fresh.command(
+        arguments = installed.command(
             "--profile", "slurm", "--retries", "0", *QUICK_POLLING, changes=changes
-        )
-        fresh.call(["timeout", "-k", "10", "900", *command])
-        listing = fresh.call(["scontrol", "show", "jobs", "--oneliner"])
-    assert_same_results(fresh.results, finished.results)
+        )[3:]
+        tokengeo = installed.folder.parent / "env/bin/tokengeo"
+        installed.call(["timeout", "-k", "10", "1500", tokengeo, "run", *arguments])
+        listing = installed.call(["scontrol", "show", "jobs", "--oneliner"])
+    assert_same_results(installed.results, request.getfixturevalue("finished").results)
 
     submitted = set()
     for line in listing.splitlines():

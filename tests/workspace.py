@@ -22,12 +22,13 @@ PARTS = ["config", "envs", "profiles", "slurm", "workflow", "resources/prompts"]
 
 
 class Workspace:
-    def __init__(self, folder, stockfish):
+    def __init__(self, folder, stockfish, with_project=True):
         self.folder, self.stockfish = folder, stockfish
         self.results = folder / "results/tiny"
-        for part in PARTS:
-            shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True)
-        shutil.copy(ROOT / "Snakefile", folder)
+        if with_project:
+            for part in PARTS:
+                shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True)
+            shutil.copy(ROOT / "Snakefile", folder)
         self.environment = {
             **os.environ,
             "PYTHONPATH": str(folder / "workflow/src"),
@@ -55,7 +56,7 @@ class Workspace:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=1200,
+            timeout=1600,
         )
         assert (done.returncode == 0) == check, done.stdout[-6000:]
         return done.stdout
