@@ -14,9 +14,7 @@ if __name__ == "__main__":
     swaps = read_tables(sorted(folder.glob("completions/*.swaps.parquet")))
     swaps = swaps.merge(read_table(folder / "answers.parquet"))
     swaps["spent"] = swaps["tokens"].map(len) - swaps["step"]
-    print(
-        f"{swaps['significant'].sum()} significant of {len(swaps)} swaps in {swaps['game'].nunique()} games"
-    )
+    print(f"{swaps['significant'].sum()} of {len(swaps)} swaps are significant")
     print("| `min_p2` | Significant swaps kept | Branch tokens spent |\n|---|---|---|")
     for least in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3):
         kept = swaps[swaps["p2"] >= least]
