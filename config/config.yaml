@@ -34,15 +34,16 @@ claims:
 
 spelling:
   probes:
-    mlp_epochs: 8
-    property_tokens: 10000
+    mlp_width: 256
+    mlp_epochs: 6
+    property_tokens: 5000
   samples:
-    first_letter: 400
+    first_letter: 300
     presence: 100
-    pushback: 120
-    addition: 20
+    pushback: 80
+    addition: 15
     definitions: 10
     near_centroid: 10
-  pushback_k: [1, 2, 5, 8, 14, 29]
+  pushback_k: [1, 2, 5, 11, 29]
   definition_k: [1, 2, 5, 10, 30, 100]
   definition_tokens: 20

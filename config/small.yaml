@@ -35,6 +35,9 @@ branching:
   max_swaps_per_position: 16
   target_points: 500
 
+stockfish:
+  nodes: 50000
+
 spelling:
   probes:
     property_tokens: 10000
