@@ -35,6 +35,10 @@ branching:
   max_swaps_per_position: 16
   target_points: 500
 
+claims:
+  steering_shards: 4
+  steering_sizes: [0.25, 1]
+
 stockfish:
   nodes: 50000
 
@@ -42,12 +46,12 @@ spelling:
   probes:
     property_tokens: 10000
   samples:
-    first_letter: 800
-    presence: 400
-    pushback: 200
-    addition: 25
-    definitions: 20
-    near_centroid: 20
+    first_letter: 500
+    presence: 300
+    pushback: 120
+    addition: 15
+    definitions: 14
+    near_centroid: 15
   pushback_k: [1, 2, 5, 11, 29]
   definition_k: [1, 2, 5, 10, 30, 100]
   definition_tokens: 20
