@@ -68,7 +68,8 @@ function exploreChess(models) {
       marker: { color, symbol, size: solid ? 3 : 7, opacity: 0.8 },
     }));
     const axes = Object.fromEntries([..."xyz"].map((axis, i) => [`${axis}axis`, { title: { text: `PC ${i + 1}` } }]));
-    const layout = { ...(solid ? { scene: axes } : axes), height: 480, margin: { t: 20, b: 50 }, hovermode: "closest" };
+    const layout = { ...(solid ? { scene: axes } : axes), height: 480, margin: { t: 20, b: 50 } };
+    layout.legend = { itemsizing: "constant" };
     const plot = await Plotly.newPlot("plot", traces, layout, { displaylogo: false, responsive: true });
     plot.on("plotly_click", (event) => showVector(event.points[0].customdata));
   }

@@ -25,8 +25,8 @@ from tokengeo.figures.style import (
 GROUPS = {
     "other": GREY,
     "left ear": BLUE,
-    "right ear": GREEN,
-    "greedy line": ORANGE,
+    "right ear": ORANGE,
+    "greedy line": GREEN,
     "branch line": PINK,
 }
 DOTS = {"s": 12, "linewidth": 0, "alpha": 0.7, "rasterized": True}
@@ -68,13 +68,16 @@ def _intervals(
         ax.vlines(places, part["low"], part["high"], color=colour)
         ax.plot(places, part[y], "o" if offset < 0 else "s", color=colour, label=name)
     ax.set_xticks(range(len(order)), order)
-    ax.legend(title=hue, fontsize="small", ncol=2)
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.25 * (high - low))  # room for the legend
+    ax.legend(title=hue, fontsize="x-small", title_fontsize="x-small", ncol=2, loc="upper right")
 
 
 def _pca(ax: Axes, table: pd.DataFrame) -> None:
     sns.scatterplot(
         table, x="pc1", y="pc2", hue=_group(table).rename(None), palette=GROUPS, ax=ax, **DOTS
     )
+    sns.move_legend(ax, "best", title="", fontsize="x-small")
     ax.ticklabel_format(scilimits=(-2, 3))
 
 
@@ -83,6 +86,7 @@ def _against(
 ) -> None:
     sns.scatterplot(x=x.to_numpy(), y=y.to_numpy(), ax=ax, **DOTS)
     ax.axline((x.mean(), x.mean()), slope=1, color="0.5", linestyle=":")
+    ax.locator_params(nbins=5)
     ax.set(xlabel=labels[0], ylabel=labels[1])
 
 
@@ -106,7 +110,7 @@ def _ears(ax: Axes, table: pd.DataFrame) -> None:
         ax.text(0.5, 0.5, "no ears found", ha="center", transform=ax.transAxes)
     else:
         _intervals(
-            ax, table, "file", "share", "ear", chess.FILE_NAMES, {"left": BLUE, "right": GREEN}
+            ax, table, "file", "share", "ear", chess.FILE_NAMES, {"left": BLUE, "right": ORANGE}
         )
         ax.set(xlabel="file of the most coupled probe", ylabel="share")
 
@@ -172,7 +176,7 @@ def ablations(table: pd.DataFrame, title: str) -> Figure:
 
 
 @_titled(
-    "One swap: words of the greedy text only [-…-], and of the branch only {+…+}",
+    "One swap: [-greedy only-] and {+branch only+}",
     "No significant swap.",
 )
 def text_diff(table: pd.DataFrame, title: str) -> Figure:
@@ -187,7 +191,7 @@ def text_diff(table: pd.DataFrame, title: str) -> Figure:
                 line, column = line + 1, 0
             placed.append((column, line, word, colour))
             column += len(word) + 1
-    figure, axes = panels(1, 1, title, (7.7, 0.24 * (line + 2)))
+    figure, axes = panels(1, 1, title, (8, 0.24 * (line + 2)))
     for x, y, word, colour in placed:
         axes[0, 0].text(
             x, y, word, color=colour, family="monospace", size=10, parse_math=False, va="top"
