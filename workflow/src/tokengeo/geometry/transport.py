@@ -45,8 +45,8 @@ class Connection:
             corners = np.array([0 * first, first, first + second, second, 0 * first])
             total += self.along(centre + epsilon * corners, y)
             first, second = second, -first
-        mean: Vector = total / count
-        return mean
+        total /= count
+        return total
 
     def _leg(self, start: Vector, step: Vector, y: Vector) -> Vector:
         # A = charge * point ^ partner, and (a ^ b) y = b (a . y) - a (b . y).
@@ -55,7 +55,8 @@ class Connection:
         def rate(time: float, shift: Vector) -> Vector:
             point, moved = start + time * step, y + shift
             change: Vector = point * (partner @ moved) - partner * (point @ moved)
-            return self.charge(point) * change
+            change *= self.charge(point)
+            return change
 
         floor = 1e-16 * np.linalg.norm(y) + np.finfo(float).tiny
         solution = solve_ivp(rate, (0, 1), np.zeros(len(y)), "DOP853", rtol=1e-12, atol=floor)
