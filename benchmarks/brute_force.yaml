@@ -3,7 +3,7 @@ run: brute-force
 models:
   smollm2: { source: HuggingFaceTB/SmolLM2-135M-Instruct, studies: [chess] }
 branching:
-  positions: 20
+  positions: 12
   max_ply: 40
   max_new_tokens: 48
   min_p2: 0
