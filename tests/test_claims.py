@@ -6,13 +6,14 @@ from calibration import geometry_worlds
 from calibration.cases import CASES
 from scipy import linalg, stats
 from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from tokengeo.claims.clusters import find_ears, find_lines
 from tokengeo.claims.flow import exact_p
 from tokengeo.claims.points import Spread
 from tokengeo.claims.sources import SOURCES
-from tokengeo.claims.statistics import Estimate, holm, mean
+from tokengeo.claims.statistics import Estimate, auroc, holm, mean
 from tokengeo.claims.verdicts import Finding, Null, judge
 from tokengeo.geometry import ablations
 
@@ -41,6 +42,16 @@ def test_copies_within_a_group_add_no_certainty(rng):
     oracle, found = stats.ttest_1samp(x, 0), mean(x.repeat(40), np.arange(25).repeat(40))
     assert found.interval == pytest.approx(tuple(oracle.confidence_interval()))
     assert min(found.above(), found.below()) == pytest.approx(oracle.pvalue / 2, rel=1e-4)
+
+
+def test_the_weighted_auroc_with_ties(rng):
+    scores, truth, weights = (
+        rng.integers(9, size=99),
+        rng.random(99) < 0.3,
+        rng.integers(3, size=99),
+    )
+    expected = roc_auc_score(truth, scores, sample_weight=weights)
+    assert auroc(scores, truth)(weights) == pytest.approx(expected)
 
 
 def test_known_p_values():

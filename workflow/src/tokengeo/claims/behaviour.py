@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tokengeo.analysis.summary import number
-from tokengeo.claims.statistics import Estimate, Floats, bootstrap, mean
+from tokengeo.claims.statistics import Estimate, Floats, auroc, bootstrap, mean
 from tokengeo.claims.verdicts import Finding, Null
 
 LEAST_SHIFT = np.log(10)
@@ -91,19 +90,12 @@ def predicts_significance(swaps: pd.DataFrame, rng: np.random.Generator) -> Find
                 )
         return scores
 
-    def auroc(scores: Floats, weights: Floats) -> float:
-        both = weights[truth].any() and weights[~truth].any()
-        return float(roc_auc_score(truth, scores, sample_weight=weights)) if both else np.nan
-
-    alone, rival, joint = map(held_out, (geometry, plain, np.column_stack([geometry, plain])))
-    estimate = bootstrap(lambda w: auroc(alone, w), games, rng)
-    gain = bootstrap(lambda w: auroc(joint, w) - auroc(rival, w), games, rng)
+    features = geometry, plain, np.column_stack([geometry, plain])
+    alone, rival, joint = (auroc(held_out(columns), truth) for columns in features)
+    estimate = bootstrap(alone, games, rng)
+    gain = bootstrap(lambda weights: joint(weights) - rival(weights), games, rng)
     nulls = [
-        Null(
-            "p2, entropy and position",
-            bootstrap(lambda w: auroc(rival, w), games, rng),
-            gain.above(),
-        ),
+        Null("p2, entropy and position", bootstrap(rival, games, rng), gain.above()),
         Null("gain from adding the geometry to those", gain),
     ]
     return Finding(estimate, estimate.above(0.5), nulls, {"games": fewer})

@@ -75,6 +75,17 @@ def bootstrap(
     return Estimate(statistic(np.ones(len(codes))), float(resampled.std()), len(names))
 
 
+def auroc(scores: Floats, truth: NDArray[np.bool_]) -> Callable[[Floats], float]:
+    """The area as a function of the weights, so that resamples need not sort again."""
+    _, rank = np.unique(scores, return_inverse=True)
+
+    def area(weights: Floats) -> float:
+        yes, no = (np.bincount(rank, weights * side) for side in (truth, ~truth))
+        return float(yes @ (no.cumsum() - no / 2) / (yes.sum() * no.sum() or np.nan))
+
+    return area
+
+
 def null_draws(draws: ArrayLike) -> Estimate:
     """Where one more draw would fall. `.below(x)` is then the p-value of an observed x."""
     x = np.asarray(draws, np.float64)
