@@ -24,7 +24,7 @@ models:
     source: EleutherAI/gpt-j-6b
     studies: [spelling]
     device: cuda
-    gpus: 1 # of 32 GB or more
+    gpus: 1 # of 40 GB or more
     size: { parameters: 6.05e+9, layers: 28, width: 4096, key_width: 4096 }
 
 games:

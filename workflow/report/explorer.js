@@ -16,8 +16,10 @@ function make(tag, properties, ...children) {
 const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, String(cell))));
 const offer = (id, values) => byId(id).replaceChildren(...values.map((value) => new Option(value, value)));
 
-async function unpack() {
-  const bytes = Uint8Array.from(atob(byId("data").textContent), (character) => character.charCodeAt(0));
+async function unpack(id) {
+  const binary = atob(byId(id).textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
@@ -34,6 +36,7 @@ function drawBoard(point, fen, labels) {
 }
 
 function exploreChess(models) {
+  let diffs; // most of the data, so they wait for the first click
   const run = () => models[byId("model").value];
   const vectors = () => run().modes[byId("mode").value];
   const tokens = ({ game, step }) => [run().games[game].pieces[step], run().games[game].others[step]];
@@ -74,7 +77,8 @@ function exploreChess(models) {
     plot.on("plotly_click", (event) => showVector(event.points[0].customdata));
   }
 
-  function showVector(i) {
+  async function showVector(i) {
+    diffs ??= await unpack("diffs");
     const [found, point] = [vectors(), run().points[vectors().point[i]]];
     const { fen } = run().games[point.game];
     const score = (side) => point[`${side}_mate`]
@@ -90,8 +94,9 @@ function exploreChess(models) {
       ...found.labels[i].map((label, rank) =>
         row("td", [`${rank + 1}. coupling of ${found.residual[i]} q`, label, found.couplings[i][rank]])),
     );
+    const diff = diffs[byId("model").value][found.point[i]];
     const tags = { both: "span", greedy: "del", branch: "ins" };
-    byId("diff").replaceChildren(...point.diff.map(([side, text]) => make(tags[side], {}, text)));
+    byId("diff").replaceChildren(...diff.map(([side, text]) => make(tags[side], {}, text)));
     [byId("point").hidden, byId("hint").hidden, byId("game").value] = [false, true, point.game];
     showCompletion();
   }
@@ -167,7 +172,7 @@ function exploreSpelling(models) {
   chooseModel();
 }
 
-unpack().then(async ({ chess, spelling }) => {
+unpack("data").then(async ({ chess, spelling }) => {
   if (Object.keys(spelling).length) exploreSpelling(spelling);
   if (Object.keys(chess).length) await exploreChess(chess);
   document.body.dataset.ready = "true";

@@ -132,7 +132,9 @@ def chess_plan(config: Config, model: str, size: Size, pilot: Pilot | None) -> d
 def spelling_plan(config: Config, model: str, size: Size) -> dict[str, str]:
     shards = config.spelling.shards
     tokens = shards * (workload.letter_shard(config) + workload.definition_shard(config))
-    memory = ENGINE_OVERHEAD * resources.weights_gb(config, model, size) + config.resources.cache_gb
+    room = config.spelling.definition_tokens + 2 * workload.TOKENS_AFTER_EDIT
+    cache = config.resources.batch_size * room * 2 * 4 * size.layers * size.key_width / 1e9
+    memory = ENGINE_OVERHEAD * resources.weights_gb(config, model, size) + cache
     needs = f"{tokens:,.0f} tokens to compute, {memory:.1f} GB of memory"
     return {"spelling": f"{1 + 2 * shards} model jobs, {needs}"}
 

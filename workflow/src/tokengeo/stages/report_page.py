@@ -44,6 +44,7 @@ def run(job: Job, *, config: str, templates: str) -> None:
         figures.setdefault(figure["path"].rpartition("/")[0], []).append(figure)
 
     explorable = {name: data for name, data in per_model("explorers").items() if data["modes"]}
+    diffs = {name: [p.pop("diff") for p in data["points"]] for name, data in explorable.items()}
     loader = FileSystemLoader(TEMPLATES)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     page = environment.get_template("report.html.jinja").render(
@@ -55,6 +56,7 @@ def run(job: Job, *, config: str, templates: str) -> None:
         claims=json.loads(job.input("claims").read_bytes()),
         skipped=_skip_counts(job.inputs.get("skipped", [])),
         explorer=_packed({"chess": explorable, "spelling": per_model("lookups")}),
+        diffs=_packed(diffs),
         plotly=get_plotlyjs(),
     )
     with replacing(job.output("page")) as scratch:
