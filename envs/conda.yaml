@@ -3,7 +3,6 @@
 # pins: 7717adf4eeab6422
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
