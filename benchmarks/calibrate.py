@@ -1,6 +1,6 @@
 """Print how often each claim is supported where it is true, and where it is false.
 
-./run python benchmarks/calibrate.py [--seeds 200] [CLAIM ...]
+./run python benchmarks/calibrate.py [--seeds 100] [CLAIM ...]
 """
 
 import argparse
@@ -12,7 +12,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("claims", nargs="*", default=sorted({case.claim for case in CASES}))
     parser.add_argument(
-        "--seeds", type=int, default=200, help="per false world; a fifth as many per true one"
+        "--seeds", type=int, default=100, help="per false world; a fifth as many per true one"
     )
     arguments = parser.parse_args()
     print("| Claim | World | Truth | Supported |\n|---|---|---|---|")

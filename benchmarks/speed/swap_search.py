@@ -88,7 +88,7 @@ def _necessary_flops(bench, results):
 @torch.inference_mode()
 def _matmul_rate(bench):
     """The best of several large products, by the faster of PyTorch's two kernels."""
-    size = 2048 if bench.device == "cpu" else 8192
+    size = 8192 if bench.device == "cuda" else 2048 if bench.exact else 256
     layer = torch.nn.Linear(size, size, False, bench.device, bench.plain.dtype)
     kernels = [layer, *([PackedLinear(layer)] if can_pack(layer) else [])]
     x = torch.randn_like(layer.weight)
