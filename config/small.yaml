@@ -28,7 +28,7 @@ sweep:
   games: 100
 
 branching:
-  positions: 180
+  positions: 400
   min_ply: 10
   max_ply: 50
   max_new_tokens: 48
@@ -46,12 +46,12 @@ spelling:
   probes:
     property_tokens: 10000
   samples:
-    first_letter: 500
-    presence: 300
-    pushback: 120
-    addition: 15
-    definitions: 14
-    near_centroid: 15
+    first_letter: 1000
+    presence: 600
+    pushback: 240
+    addition: 30
+    definitions: 28
+    near_centroid: 30
   pushback_k: [1, 2, 5, 11, 29]
   definition_k: [1, 2, 5, 10, 30, 100]
   definition_tokens: 20
