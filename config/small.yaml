@@ -28,7 +28,7 @@ sweep:
   games: 100
 
 branching:
-  positions: 400
+  positions: 700
   min_ply: 10
   max_ply: 50
   max_new_tokens: 48
