@@ -102,6 +102,26 @@ def test_joint_probes_equal_separate_logistic_regressions():
         )
 
 
+def test_a_nearly_constant_coordinate_does_not_capture_a_direction():
+    x = normal(0, 2000, 4) * np.float32([1, 1, 1, 1e-4]) + np.float32([0, 0, 0, 3])
+    targets = x[:, :2] + normal(1, 2000, 2) > 1
+
+    def cosines_with_the_truth(**options):
+        weights = fit_linear(x, targets, 0.1, **options).weights[0]
+        return np.diag(weights) / np.linalg.norm(weights, axis=0)
+
+    assert cosines_with_the_truth(one_scale=True).min() > 0.99
+    assert cosines_with_the_truth().max() < 0.5
+
+
+def test_directions_turn_with_the_embeddings():
+    x = normal(0, 600, 5) * np.float32([1, 3, 0.1, 1, 1]) + 3
+    targets = (x - 3) @ normal(1, 5, 3) + normal(2, 600, 3) > 1
+    turn = np.linalg.qr(normal(3, 5, 5)).Q
+    plain, turned = (fit_linear(each, targets, 0.1, one_scale=True) for each in (x, x @ turn))
+    np.testing.assert_allclose(turn @ turned.weights[0], plain.weights[0], atol=0.01)
+
+
 def test_probes_on_planted_signal_and_on_noise():
     x = normal(0, 6000, 6)
     targets = np.column_stack([x[:, 0] > 1.3, x[:, 1] * x[:, 2] > 0, normal(1, 6000) > 1])

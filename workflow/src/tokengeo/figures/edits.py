@@ -91,7 +91,9 @@ def switch_positions(table: pd.DataFrame) -> Figure:
             ax.set_title(f"{method}, {moment} (n = {part['tokens'].head(1).sum():,})", size=11)
             ax.tick_params("x", rotation=90)
         row[0].set_ylabel("share")
-    axes[0, 0].legend()
+    figure.legend(
+        *axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncol=2, frameon=False
+    )
     return figure
 
 

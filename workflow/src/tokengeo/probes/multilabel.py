@@ -24,13 +24,19 @@ class Network:
         return features @ self.weights[-1] + self.biases[-1]
 
 
-def fit_linear(features: Features, targets: Targets, inverse_penalty: float) -> Network:
-    """One logistic regression per column of `targets`, at the cost of about one."""
+def fit_linear(
+    features: Features, targets: Targets, inverse_penalty: float, *, one_scale: bool = False
+) -> Network:
+    """One logistic regression per column of `targets`, at the cost of about one.
+
+    Ask for `one_scale` where the weights serve as directions. Scaled alone, a nearly constant
+    coordinate, as GPT-2 has, gets a huge raw weight that the bias cancels but a cosine does not.
+    """
     # With no hidden layer this is LogisticRegression's objective, summed over the columns.
     model = MLPClassifier(
         (), solver="lbfgs", alpha=1 / inverse_penalty, tol=3e-4, max_iter=2000, random_state=0
     )
-    return _fit(model, features, targets)
+    return _fit(model, features, targets, one_scale)
 
 
 def fit_mlp(features: Features, targets: Targets, width: int, epochs: int, seed: int) -> Network:
@@ -39,8 +45,14 @@ def fit_mlp(features: Features, targets: Targets, width: int, epochs: int, seed:
         return _fit(model, features, targets)  # it is meant to stop after `epochs`
 
 
-def _fit(model: MLPClassifier, features: Features, targets: Targets) -> Network:
+def _fit(
+    model: MLPClassifier, features: Features, targets: Targets, one_scale: bool = False
+) -> Network:
     scaled, mean, scale = standardise(features)
+    if one_scale:
+        scaled *= scale
+        scale = np.full_like(scale, np.sqrt(np.mean(np.square(scaled))) or 1)
+        scaled /= scale
     model.fit(scaled, targets[:, 0] if targets.shape[1] == 1 else targets)
     first = model.coefs_[0] / scale[:, None]
     weights, biases = (

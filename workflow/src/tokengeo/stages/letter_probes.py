@@ -17,7 +17,8 @@ def run(job: Job, *, seed: int, held_out_share: float, inverse_penalty: float) -
     vectors = Arrays(job.input("embeddings"))["embedding"][roman.index]
     unseen = held_out(roman["word"], held_out_share, seed)
     classes = pd.DataFrame({("first letter", c): roman["first_letter"] == c for c in LETTERS})
-    network = fit_linear(vectors[~unseen], classes.to_numpy(bool)[~unseen], inverse_penalty)
+    targets = classes.to_numpy(bool)
+    network = fit_linear(vectors[~unseen], targets[~unseen], inverse_penalty, one_scale=True)
     scores = score_network(network, vectors, classes, unseen, ~unseen)
     write_table(
         job.output("scores"),
