@@ -44,6 +44,13 @@ def test_copies_within_a_group_add_no_certainty(rng):
     assert min(found.above(), found.below()) == pytest.approx(oracle.pvalue / 2, rel=1e-4)
 
 
+@pytest.mark.parametrize("hits", [0, 3, 200, 400])
+def test_a_share_gets_wilsons_interval(hits):
+    found = mean(np.arange(400) < hits, np.arange(400))
+    oracle = stats.binomtest(hits, 400).proportion_ci(method="wilson")
+    assert found.interval == pytest.approx(tuple(oracle), abs=3e-4)
+
+
 def test_the_weighted_auroc_with_ties(rng):
     scores, truth, weights = (
         rng.integers(9, size=99),

@@ -1,6 +1,7 @@
 """C6, C7 and C8: how q differs between the greedy and the branch continuation."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -90,7 +91,9 @@ def follows_value(points: Points, on_line: Array) -> Finding:
         ),
     ]
     details = {"exact_permutation_p": number(exact_p(rho.value))}
-    return Finding(rho, slope.above(), nulls, {"games": slope.groups}, details)
+    return Finding(
+        replace(rho, limits=(-1, 1)), slope.above(), nulls, {"games": slope.groups}, details
+    )
 
 
 def beyond_the_residual(points: Points, ablated: Mapping[str, Array], on_line: Array) -> Finding:

@@ -1,7 +1,7 @@
 """Estimates whose errors respect that observations come in dependent groups."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ RESAMPLES = 200
 PERMUTATIONS = 1999
 # Below this a difference is rounding, however small its standard error.
 NEGLIGIBLE = 1e-7
+SHARE = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,20 @@ class Estimate:
     value: float
     error: float = np.nan
     groups: int = 0
+    limits: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        half = self.error * stats.t.ppf(0.975, self.groups - 1)
-        return (self.value - half, self.value + half) if np.isfinite(half) else None
+        t = stats.t.ppf(0.975, self.groups - 1)
+        if not np.isfinite(t * self.error):
+            return None
+        centre, half = self.value, t * self.error
+        if self.limits == SHARE:
+            # Wilson's, at the effective sample size: no hit in 30 does not prove a share of 0.
+            spread = centre * (1 - centre)
+            pull = t**2 * (self.error**2 / spread if spread else 1 / self.groups)
+            centre, half = (centre + pull / 2) / (1 + pull), np.hypot(half, pull / 2) / (1 + pull)
+        return max(centre - half, self.limits[0]), min(centre + half, self.limits[1])
 
     def above(self, bound: float = 0) -> float:
         """The one-sided p-value against a true value of `bound` or less; 1 if it is undefined."""
@@ -55,7 +65,8 @@ def mean(values: ArrayLike, *groups: ArrayLike) -> Estimate:
     if (counts >= len(x)).any():
         return Estimate(float(x.mean()), np.nan, len(names))
     without = (x.sum() - sums) / (len(x) - counts)
-    return Estimate(float(x.mean()), float(np.sqrt((len(names) - 1) * without.var())), len(names))
+    found = Estimate(float(x.mean()), float(np.sqrt((len(names) - 1) * without.var())), len(names))
+    return replace(found, limits=SHARE) if np.isin(x, SHARE).all() else found
 
 
 def proportion_above(hits: ArrayLike, bound: float, groups: ArrayLike) -> float:
