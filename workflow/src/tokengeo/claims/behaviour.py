@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tokengeo.analysis.summary import number
-from tokengeo.claims.statistics import Estimate, Floats, auroc, bootstrap, mean
+from tokengeo.claims.statistics import Estimate, Floats, auroc, bootstrap, mean, share
 from tokengeo.claims.verdicts import Finding, Null
 
 LEAST_SHIFT = np.log(10)
@@ -35,7 +35,7 @@ def evaluation_shifts(
         Null("share of swaps that change the move", mean(answers["significant"], answers["game"])),
         Null(
             "the noise floor: that share with no swap",
-            mean(noise, noise.index),
+            share(noise, noise.index),
             mean(rate - noise, noise.index).above(),
         ),
     ]
@@ -106,10 +106,10 @@ def steering_changes_moves(nudges: pd.DataFrame, mode: str) -> Finding:
     rates = nudges.groupby(["game", "step", "direction"])["changed"].mean().unstack("direction")
     rates = rates.reindex(columns=[mode, "zero", *RANDOM_NUDGES]).astype(float)
     games = rates.index.get_level_values("game")
-    estimate = mean(rates[mode], games)
-    nulls = [Null("size zero", mean(rates["zero"], games))]
+    estimate = share(rates[mode], games)
+    nulls = [Null("size zero", share(rates["zero"], games))]
     nulls += [
-        Null(name, mean(rates[kind], games), mean(rates[mode] - rates[kind], games).above())
+        Null(name, share(rates[kind], games), mean(rates[mode] - rates[kind], games).above())
         for kind, name in RANDOM_NUDGES.items()
     ]
     return Finding(

@@ -13,6 +13,7 @@ from tokengeo.claims.statistics import (
     null_draws,
     permutation_p,
     proportion_above,
+    share,
 )
 from tokengeo.claims.verdicts import Finding, Null
 from tokengeo.spelling.switches import PLACES, place_codes
@@ -118,13 +119,13 @@ def addition_installs(trials: pd.DataFrame) -> Finding:
     nulls = [
         Null(
             "a random direction",
-            mean(installed["add_random"], words),
+            share(installed["add_random"], words),
             mean(equal - installed["add_random"], words).above(),
         ),
-        Null("raw, unequal norms", mean(installed["add_raw"], words)),
+        Null("raw, unequal norms", share(installed["add_raw"], words)),
     ]
     return Finding(
-        mean(equal, words),
+        share(equal, words),
         proportion_above(equal, 0.5, words),
         nulls,
         {"words": words.nunique()},

@@ -69,6 +69,11 @@ def mean(values: ArrayLike, *groups: ArrayLike) -> Estimate:
     return replace(found, limits=SHARE) if np.isin(x, SHARE).all() else found
 
 
+def share(rates: ArrayLike, groups: ArrayLike) -> Estimate:
+    """`mean` of values that are themselves shares."""
+    return replace(mean(rates, groups), limits=SHARE)
+
+
 def proportion_above(hits: ArrayLike, bound: float, groups: ArrayLike) -> float:
     """Like `mean(...).above`, but a small sample of all hits does not pass for certainty."""
     estimate = mean(hits, groups)
