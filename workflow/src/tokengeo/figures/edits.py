@@ -19,6 +19,13 @@ EDITS = {
 }
 
 
+def _legend_below(figure: Figure, ax: Axes, columns: int) -> None:
+    """One panel's legend for all, where it covers no data."""
+    figure.legend(
+        *ax.get_legend_handles_labels(), loc="outside lower center", ncol=columns, frameon=False
+    )
+
+
 def _lines(ax: Axes, table: pd.DataFrame, x: str, y: str, markers: bool = True) -> None:
     """The mean of y at each x, with a line per edit."""
     for edit, (name, colour, marker) in EDITS.items():
@@ -66,9 +73,7 @@ def pushback_curves(table: pd.DataFrame) -> Figure:
         ax.axhline(erased, color=GREEN, linestyle=":", label="LEACE (no k)")
         title = f"by {method}, {part['tokens'].iloc[0]:,} tokens"
         ax.set(title=title, xlabel="k", ylabel="share wrong", ylim=(-0.02, 1.02))
-    figure.legend(
-        *ax.get_legend_handles_labels(), loc="outside lower center", ncol=4, frameon=False
-    )
+    _legend_below(figure, ax, columns=4)
     return figure
 
 
@@ -91,9 +96,7 @@ def switch_positions(table: pd.DataFrame) -> Figure:
             ax.set_title(f"{method}, {moment} (n = {part['tokens'].head(1).sum():,})", size=11)
             ax.tick_params("x", rotation=90)
         row[0].set_ylabel("share")
-    figure.legend(
-        *axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncol=2, frameon=False
-    )
+    _legend_below(figure, axes[0, 0], columns=2)
     return figure
 
 
@@ -178,9 +181,7 @@ def meaning(table: pd.DataFrame) -> Figure:
     for ax in axes[0]:
         ax.tick_params("x", which="minor", labelbottom=False)
         _floor(ax, table)
-    figure.legend(
-        *by_distance.get_legend_handles_labels(), loc="outside lower center", ncol=3, frameon=False
-    )
+    _legend_below(figure, by_distance, columns=3)
     return figure
 
 
