@@ -115,7 +115,8 @@ def test_drafts_save_steps_when_right_and_change_nothing_when_wrong(tiny, family
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_many_bands_give_what_generate_gives(tiny, family, monkeypatch):
+def test_bands_give_what_generate_gives_also_in_rows_as_on_a_gpu(tiny, family, monkeypatch):
+    monkeypatch.setattr("tokengeo.models.shared_cache.MOST_SPARSE_QUERIES", 0)
     monkeypatch.setitem(TOKENS_PER_BAND, "cpu", 2)
     assert check_search(tiny(family), Limits(6, frozenset([0])), SwapRule(0, 0, 3, 0), 2, rows=20)
 

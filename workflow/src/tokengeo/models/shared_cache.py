@@ -5,22 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
-from jaxtyping import Float
 from torch import Tensor
 
 from tokengeo.models.attention import Heads
-from tokengeo.models.bands import arrange
+from tokengeo.models.lookups import BandedLookup, KeysAndValues, SparseLookup, attend, hiding_bias
 
-
-class KeysAndValues(NamedTuple):
-    """One layer's cache. It is float32 at every precision: attention scores need that range."""
-
-    keys: Float[Tensor, "sequence key_head token key_size"]
-    values: Float[Tensor, "sequence key_head token value_size"]
-
-    def view(self, sequences: slice, length: int) -> "KeysAndValues":
-        """The first `length` tokens of these sequences, without a copy."""
-        return KeysAndValues(self.keys[sequences, :, :length], self.values[sequences, :, :length])
+# With more queries than this to a row and key-value head, dense products are faster.
+MOST_SPARSE_QUERIES = 8
 
 
 class SharedCache:
@@ -93,10 +84,10 @@ class Prefill:
         stored.keys[0, :, self.start :] = heads.key
         stored.values[0, :, self.start :] = heads.value
         positions = torch.arange(end, device=heads.key.device)
-        bias = _bias(positions[self.start :, None] - positions, heads.window)
+        bias = hiding_bias(positions[self.start :, None] - positions, heads.window)
         # The query heads of one key-value head are stacked, as if they were more tokens.
         query = heads.query.float().reshape(1, key_heads, -1, key_size)
-        output, logsumexp = _attend(heads, query, stored, bias.repeat(heads.group_size, 1))
+        output, logsumexp = attend(heads, query, stored, bias.repeat(heads.group_size, 1))
         output = output.reshape(len(heads.query), count, -1).transpose(0, 1)
         return heads.with_sinks(output, logsumexp.reshape(-1, count).T).contiguous()
 
@@ -111,53 +102,12 @@ class Entry(NamedTuple):
     extends_prefix: bool = False  # it is also stored in the prefix, for rows that start later
 
 
-class _Lookup:
-    """How a step's tokens attend to one store of sequences."""
-
-    def __init__(
-        self, heads: Heads, sequence: list[int], seen: list[int], position: list[int]
-    ) -> None:
-        """`position` is each token's own, counted from the start of its stored sequence."""
-        device = heads.query.device
-        arranged = arrange(sequence, seen, device.type)
-        self._bands = arranged.bands
-        self._token_of_cell = torch.tensor(arranged.token_of_cell, device=device)
-        self._cell_of_token = torch.tensor(arranged.cell_of_token, device=device)
-        limits = torch.tensor([seen, position], device=device)[:, self._token_of_cell, None]
-        self._biases = []
-        for band in self._bands:
-            seen_by_cell, position_of_cell = limits[:, band.cells]
-            stored = torch.arange(band.length, device=device)
-            distance = torch.where(stored < seen_by_cell, position_of_cell - stored, -1)
-            bias = _bias(distance, heads.window).repeat_interleave(heads.group_size, 0)
-            self._biases.append(bias.view(band.lines, 1, -1, band.length))
-
-    def attend(
-        self, heads: Heads, query: Float[Tensor, "key_head token group size"], stored: KeysAndValues
-    ) -> tuple[Tensor, Tensor]:
-        """As `_attend`, in the shape of `query`."""
-        key_heads, _, group_size, key_size = query.shape
-        cells = query.index_select(1, self._token_of_cell)
-        outputs, logsumexps = [], []
-        for band, bias in zip(self._bands, self._biases, strict=True):
-            grid = cells[:, band.cells].view(key_heads, band.lines, -1, key_size).transpose(0, 1)
-            output, logsumexp = _attend(heads, grid, stored.view(band.sequences, band.length), bias)
-            outputs.append(
-                output.transpose(0, 1).reshape(key_heads, -1, group_size, output.shape[-1])
-            )
-            logsumexps.append(logsumexp.transpose(0, 1).reshape(key_heads, -1, group_size))
-        return self._by_token(outputs), self._by_token(logsumexps)
-
-    def _by_token(self, by_band: list[Tensor]) -> Tensor:
-        return torch.cat(by_band, 1).index_select(1, self._cell_of_token)
-
-
 @dataclass(frozen=True)
 class _Layout:
     """A step's indices, on one device and for one kind of layer."""
 
-    in_rows: _Lookup
-    in_prefixes: _Lookup
+    in_rows: BandedLookup | SparseLookup
+    in_prefixes: BandedLookup
     places: Tensor  # each token's row, and its place there
     extensions: Tensor  # the tokens that extend a prefix, those prefixes, and the places there
 
@@ -167,22 +117,30 @@ class Step:
 
     def __init__(self, cache: SharedCache, entries: Sequence[Entry]) -> None:
         self._cache, self._entries = cache, entries
-        self._layouts: dict[tuple[torch.device, int | None, int], _Layout] = {}
+        self._layouts: dict[tuple[torch.device, int | None, int, int], _Layout] = {}
 
     def _layout(self, heads: Heads) -> _Layout:
         device = heads.query.device
-        kind = (device, heads.window, heads.group_size)
+        kind = (device, heads.window, len(heads.query), len(heads.key))
         if kind not in self._layouts:
             row, prefix, shared, own, extends = map(list, zip(*self._entries, strict=True))
             position = [entry.shared + entry.own for entry in self._entries]
             extensions = torch.tensor([range(len(row)), prefix, position])[:, extends]
             self._layouts[kind] = _Layout(
-                in_rows=_Lookup(heads, row, seen=[before + 1 for before in own], position=own),
-                in_prefixes=_Lookup(heads, prefix, seen=shared, position=position),
+                in_rows=self._lookup_in_rows(heads, row, own),
+                in_prefixes=BandedLookup(heads, prefix, seen=shared, position=position),
                 places=torch.tensor([row, own], device=device),
                 extensions=extensions.to(device),
             )
         return self._layouts[kind]
+
+    def _lookup_in_rows(
+        self, heads: Heads, row: list[int], own: list[int]
+    ) -> BandedLookup | SparseLookup:
+        queries_per_row = len(row) * heads.group_size / len(set(row))
+        if heads.query.is_cpu and queries_per_row <= MOST_SPARSE_QUERIES:
+            return SparseLookup(heads, row, own, self._cache.rows(heads))
+        return BandedLookup(heads, row, seen=[before + 1 for before in own], position=own)
 
     def attend(self, heads: Heads) -> Tensor:
         """Attend to each token's shared prefix and to its own row, and merge the two."""
@@ -195,33 +153,15 @@ class Step:
             if len(extending):
                 in_prefixes[prefix, :, position] = by_token[extending]
 
-        query = heads.query.float().unflatten(0, (len(heads.key), -1)).transpose(1, 2)
+        by_head = heads.query.float().unflatten(0, (len(heads.key), -1))
+        query = by_head.permute(2, 1, 0, 3).contiguous()  # token, group, key head, size
         own_output, own_logsumexp = layout.in_rows.attend(heads, query, rows)
         prefix_output, prefix_logsumexp = layout.in_prefixes.attend(heads, query, prefixes)
         # Merge the two partial softmaxes: sigmoid(a - b) = e^a / (e^a + e^b).
         prefix_weight = (prefix_logsumexp - own_logsumexp).sigmoid()
         output = own_output.lerp(prefix_output, prefix_weight[..., None])
-        output = output.transpose(0, 1).flatten(1, 2)
+        output = output.transpose(1, 2).flatten(1, 2)
         if heads.sinks is None:
             return output
         logsumexp = own_logsumexp.logaddexp(prefix_logsumexp)
-        return heads.with_sinks(output, logsumexp.transpose(0, 1).flatten(1))
-
-
-def _bias(distance: Tensor, window: int | None) -> Tensor:
-    """Hide keys that lie ahead or beyond the window. Finite, since a row may see no key at all."""
-    hidden = (distance < 0) | (distance >= window) if window else distance < 0
-    return torch.where(hidden, -1e30, 0.0)
-
-
-def _attend(
-    heads: Heads, query: Tensor, stored: KeysAndValues, bias: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Attention's output, and the log-sum-exp of its scores, by which two outputs are merged."""
-    keys, values = stored
-    if query.device.type == "cpu" and not heads.softcap and keys.shape == values.shape:
-        fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-        output, logsumexp = fused(query, keys, values, attn_mask=bias, scale=heads.scale)
-        return output, logsumexp
-    scores = heads.capped(query @ keys.mT * heads.scale).add_(bias)
-    return scores.softmax(-1) @ values, scores.logsumexp(-1)
+        return heads.with_sinks(output, logsumexp.transpose(1, 2).flatten(1))
