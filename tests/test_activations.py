@@ -28,7 +28,9 @@ def close(found, expected):
     assert np.linalg.norm(found - expected) <= 1e-4 * np.linalg.norm(expected)
 
 
-def test_packed_residuals_equal_single_passes(models):
+@pytest.mark.parametrize("blocks", [{"cpu": 7}, {}], ids=["in blocks", "whole, as on a GPU"])
+def test_packed_residuals_equal_single_passes(models, blocks, monkeypatch):
+    monkeypatch.setattr("tokengeo.models.prefix_tree.NODES_PER_BLOCK", blocks)
     model, reference, folder = models
     texts = position_prompts(
         "As {side}: {pgn} Move?", to_uci(probe_game(0, 0, 20)), range(1, 21, 3)

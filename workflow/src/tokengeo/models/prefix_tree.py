@@ -1,6 +1,7 @@
 """Many sequences in one pass, with every shared prefix computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,6 +11,16 @@ from torch.nn.functional import scaled_dot_product_attention
 from tokengeo.models.attention import Heads
 
 ROOT = -1
+# A CPU pays for the scores that a mask hides, and a GPU for each further product.
+NODES_PER_BLOCK = {"cpu": 128}
+
+
+class _Block(NamedTuple):
+    """Neighbouring nodes, which between them see little of a tree with many branches."""
+
+    nodes: slice
+    seen: Tensor  # the nodes that any of them sees
+    mask: Tensor  # which of those each one sees
 
 
 class PrefixTree:
@@ -20,7 +31,7 @@ class PrefixTree:
         self.positions: list[int] = []
         self._parents: list[int] = []
         self._nodes: dict[tuple[int, int], int] = {}  # by parent and token
-        self._masks: dict[tuple[torch.device, int | None], Tensor] = {}
+        self._blocks: dict[tuple[torch.device, int | None], list[_Block]] = {}
 
     def add(self, tokens: Sequence[int], parent: int = ROOT) -> list[int]:
         """Add a path below `parent`, and return the node of each of its tokens."""
@@ -33,31 +44,42 @@ class PrefixTree:
                 self.positions.append(0 if parent == ROOT else self.positions[parent] + 1)
             parent = self._nodes[parent, token]
             path.append(parent)
-        self._masks.clear()
+        self._blocks.clear()
         return path
 
     def attend(self, heads: Heads) -> Tensor:
         """Attention in which each token sees only itself and its ancestors."""
-        mask = self._mask(heads.query.device, heads.window)
-        query = heads.query.to(heads.value.dtype)
-        key = heads.key.to(query.dtype).repeat_interleave(heads.group_size, 0)
-        value = heads.value.repeat_interleave(heads.group_size, 0)
-        if heads.softcap or heads.sinks is not None:  # the fused kernel has neither
-            scores = heads.capped(query.float() @ key.float().mT * heads.scale)
-            scores.masked_fill_(~mask, -torch.inf)
-            output = (scores.softmax(-1) @ value.float()).transpose(0, 1)
-            return heads.with_sinks(output, scores.logsumexp(-1).T).contiguous()
-        batch = query[None], key[None], value[None]
-        output = scaled_dot_product_attention(*batch, mask, scale=heads.scale)[0]
-        return output.transpose(0, 1).contiguous()
+        kind = heads.query.device, heads.window
+        if kind not in self._blocks:
+            self._blocks[kind] = list(self._split(*kind))
+        return torch.cat([_attend(heads, block) for block in self._blocks[kind]])
 
-    def _mask(self, device: torch.device, window: int | None) -> Tensor:
-        if (device, window) not in self._masks:
-            sees = np.eye(len(self.tokens), dtype=bool)
-            for node, parent in enumerate(self._parents):
-                if parent != ROOT:
-                    sees[node] |= sees[parent]
-            if window:
-                sees &= np.subtract.outer(self.positions, self.positions) < window
-            self._masks[device, window] = torch.from_numpy(sees).to(device)
-        return self._masks[device, window]
+    def _split(self, device: torch.device, window: int | None) -> Iterator[_Block]:
+        count = len(self.tokens)
+        sees = np.eye(count, dtype=bool)
+        for node, parent in enumerate(self._parents):
+            if parent != ROOT:
+                sees[node] |= sees[parent]
+        if window:
+            sees &= np.subtract.outer(self.positions, self.positions) < window
+        size = NODES_PER_BLOCK.get(device.type, count)
+        for start in range(0, count, size):
+            nodes = slice(start, start + size)
+            seen = np.flatnonzero(sees[nodes].any(axis=0))
+            mask = sees[nodes].take(seen, axis=1)
+            yield _Block(nodes, *(torch.from_numpy(each).to(device) for each in (seen, mask)))
+
+
+def _attend(heads: Heads, block: _Block) -> Tensor:
+    query = heads.query[:, block.nodes].to(heads.value.dtype)
+    key, value = (
+        each.index_select(1, block.seen).to(query.dtype).repeat_interleave(heads.group_size, 0)
+        for each in (heads.key, heads.value)
+    )
+    if heads.softcap or heads.sinks is not None:  # the fused kernel has neither
+        scores = heads.capped(query.float() @ key.float().mT * heads.scale)
+        scores.masked_fill_(~block.mask, -torch.inf)
+        output = (scores.softmax(-1) @ value.float()).transpose(0, 1)
+        return heads.with_sinks(output, scores.logsumexp(-1).T)
+    batch = query[None], key[None], value[None]
+    return scaled_dot_product_attention(*batch, block.mask, scale=heads.scale)[0].transpose(0, 1)
