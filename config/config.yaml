@@ -32,6 +32,9 @@ claims:
   untrained_model: false
   steering_sizes: [0.25, 1]
 
+resources:
+  side_by_side: 2 # one job computes while another starts; a large model may not fit twice
+
 spelling:
   probes:
     mlp_width: 256

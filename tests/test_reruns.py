@@ -68,7 +68,7 @@ def jobs(patterns):
     [
         ({}, []),
         ({"holonomy": {"epsilon": "1e-3"}}, []),
-        ({"resources": {"threads": 2, "batch_size": 7, "cache_gb": 9}}, []),
+        ({"resources": {"threads": 2, "side_by_side": 2, "batch_size": 7, "cache_gb": 9}}, []),
         ({"models": {"llama": {"gpus": 4, "device": "cpu"}}}, []),
         ({"seeds": {"games": 0, "probe_splits": 0, "controls": 0}}, ["report_page"]),
         ({"holonomy": {"epsilon": 0.01}}, [*HOLONOMY, *QUESTION_HOLONOMY]),

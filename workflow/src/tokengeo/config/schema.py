@@ -66,6 +66,11 @@ class Resources(Section):
     """Limits on one job. None of them changes a result."""
 
     threads: Count = Field(8, description="Cores of a job that can use several.")
+    side_by_side: Count = Field(
+        1,
+        description="Without a cluster, such jobs share the cores so that this many run at once. "
+        "Each may hold a copy of the model.",
+    )
     batch_size: Count = Field(192, description="Sequences that transformers decodes at once.")
     cache_gb: Positive = Field(2.0, description="Budget of transformers' key-value cache.")
     job_hours: Positive | None = Field(

@@ -31,6 +31,11 @@ class Internals:
         return bool(self.is_main_process and workflow.local_exec and not stands_in_for_remote)
 
     @property
+    def local_cores(self) -> int | None:
+        """The cores that all jobs share, if they run on this machine."""
+        return self._workflow.resource_settings.cores if self.runs_jobs_here else None
+
+    @property
     def uses_conda(self) -> bool:
         """Whether jobs run under `--sdm conda`."""
         methods = self._workflow.deployment_settings.deployment_method

@@ -107,7 +107,12 @@ class Rules:
         can_share_work = isinstance(place, WithModel) or (
             isinstance(place, OnCpu) and place.multithreaded
         )
-        return self._config.resources.threads if can_share_work else 1
+        if not can_share_work:
+            return 1
+        limits = self._config.resources
+        if cores := self._snakemake.local_cores:
+            return max(1, min(limits.threads, cores // limits.side_by_side))
+        return limits.threads
 
     def is_local(self, stage: AnyStage) -> bool:
         """Whether a stage runs where Snakemake does."""
