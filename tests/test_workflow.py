@@ -131,6 +131,21 @@ def test_no_command_line_grows_with_the_shards(fresh):
     assert max(map(len, commands)) < len(sys.executable) + 200
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "side_by_side", "threads"),
+    [
+        (["--cores", "7"], 2, 3),
+        (["--cores", "2"], 3, 1),
+        (["--cores", "7", "--profile", "slurm"], 2, 5),
+    ],
+)
+def test_only_local_jobs_share_the_cores(fresh, arguments, side_by_side, threads):
+    changes = {"resources": {"threads": 5, "side_by_side": side_by_side}}
+    output = fresh.snakemake("answers", "--dry-run", "-p", *arguments, changes=changes)
+    assert set(re.findall(r"shard_completions/\S+ --threads (\d+)", output)) == {str(threads)}
+
+
 def test_declaring_the_stages_imports_no_slow_library():
     slow = {
         "torch",

@@ -24,7 +24,10 @@ class Internals:
 
     @property
     def runs_jobs_here(self) -> bool:
-        """Whether jobs run on this machine. In a dry run, whether they would."""
+        """Whether jobs run on this machine. In a dry run, whether they would.
+
+        Ask once the Snakefile is read: until then Snakemake has chosen no executor.
+        """
         workflow = self._workflow
         # A dry run takes the executor's place. All that is left of a remote one is this setting.
         stands_in_for_remote = workflow.dryrun and workflow.execution_settings.use_threads

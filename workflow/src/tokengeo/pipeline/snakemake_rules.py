@@ -101,14 +101,15 @@ class Rules:
             files.append(file)
         return files
 
-    def threads(self, stage: AnyStage) -> int:
+    def threads(self, stage: AnyStage) -> int | FromWildcards:
         """The cores of a stage's jobs."""
         place = stage.place
         can_share_work = isinstance(place, WithModel) or (
             isinstance(place, OnCpu) and place.multithreaded
         )
-        if not can_share_work:
-            return 1
+        return self._shared_threads if can_share_work else 1
+
+    def _shared_threads(self, wildcards: Any) -> int:
         limits = self._config.resources
         if cores := self._snakemake.local_cores:
             return max(1, min(limits.threads, cores // limits.side_by_side))
