@@ -17,6 +17,8 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# So that a new upload cannot change what the tests run on.
+REVISIONS = {SMOL: "12fd25f77366fa6b3b4b768ec3050bf629380bac"}
 
 
 def unavailable(reason):
@@ -67,7 +69,7 @@ def pretrained():
 
     def folder(source):
         try:
-            return fetch(source, None, weights=True)[0]
+            return fetch(source, REVISIONS.get(source), weights=True)[0]
         except UserError as error:
             return unavailable(str(error))
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import yaml
 from cluster import one_node_slurm, why_unavailable
-from conftest import SMOL, unavailable
+from conftest import REVISIONS, SMOL, unavailable
 from in_process import tiny_graph
 from test_vllm import ON_CPU, vllm_python
 from workspace import ROOT
@@ -79,7 +79,7 @@ def small_paper_config():
     config = merged(read_yaml(ROOT / "config/paper.yaml", Config), SMALLEST_SIZES)
     del config["models"]["mistral"]
     for model in config["models"].values():
-        model.update(source=SMOL, size=None, device="auto")
+        model.update(source=SMOL, revision=REVISIONS[SMOL], size=None, device="auto")
     # vLLM cannot split SmolLM2's nine heads in two, so the other model takes the second GPU.
     config["models"]["qwen"]["gpus"], config["models"]["gptj"]["gpus"] = 1, 2
     return config | {"vllm": {"python": vllm_python(), **ON_CPU}}
