@@ -53,6 +53,15 @@ def test_one_worker_serves_many_calls_and_survives_bad_input():
     assert has_ended(first)
 
 
+@pytest.fixture
+def _ctrl_c_interrupts():
+    """A script's background job starts with it ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_ctrl_c_interrupts")
 def test_ctrl_c_stops_the_work_and_its_reply_never_arrives():
     first = worker_id()
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
