@@ -99,10 +99,7 @@ def finished(tmp_path_factory, stockfish):
             if ready := os.environ.get("TOKENGEO_TEST_FINISHED"):
                 shutil.copytree(Path(ready, "results/tiny"), workspace.results, dirs_exist_ok=True)
             else:
-                workspace.run(
-                    "gather_claims", "chess_figures", "spelling_figures", "geometry_figures"
-                )
-                workspace.snakemake()
+                workspace.finish()
         return workspace.clone(tmp_path_factory.mktemp("a project"))
 
 

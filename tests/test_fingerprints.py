@@ -68,7 +68,8 @@ def test_snakemake_restores_small_files_with_no_model_job(copy, finished):
     for deleted in ("setup", "models/neox/model.json", "games/branch/0000.parquet"):
         remove(copy.results / deleted)
     logs = [path for rule in MODEL_RULES for path in copy.results.glob(f"logs/{rule}/**/*.log")]
-    copy.snakemake()
+    copy.snakemake("activations")
+    assert not model_jobs(copy.finish())
     assert logs
     for log in logs:
         before = finished.results / log.relative_to(copy.results)

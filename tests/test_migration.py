@@ -448,7 +448,10 @@ def test_a_stored_run_is_continued_with_no_model_job(fresh, finished):
     written = {path: checksum(run / path) for job in model_jobs for path in job.outputs}
     logs = {job.name: (run / f"logs/{job.name}.log").stat().st_mtime for job in model_jobs}
 
-    assert "18 model jobs are adopted" in fresh.snakemake()
+    assert fresh.pending().isdisjoint(logs)
+    assert "18 model jobs are adopted" in fresh.snakemake("answers")
+    assert fresh.pending().isdisjoint(logs)
+    assert logs.keys().isdisjoint(fresh.finish())
     assert {path: checksum(run / path) for path in written} == written
     assert {name: (run / f"logs/{name}.log").stat().st_mtime for name in logs} == logs
     assert (run / "report.html").is_file()

@@ -83,6 +83,14 @@ class Workspace:
             graph = in_process.tiny_graph(changes)
             return in_process.run(graph, Path("results", graph.config.run), *rules, **options)
 
+    def finish(self):
+        """Like `snakemake`, but most jobs run in this process. Returns those that it computed."""
+        computed = self.run(
+            "gather_claims", "chess_figures", "spelling_figures", "geometry_figures"
+        )
+        self.snakemake()
+        return computed
+
     def survey(self, changes=None):
         """Like `pending`, but in this process, and with what would be done for each job."""
         with self.entered():
