@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tokengeo.cli.plan import describe_plan
 from tokengeo.config.loading import merged, parse_config, read_yaml
 from tokengeo.errors import UserError
 from tokengeo.store.files import read_record, write_record
+from tokengeo.store.receipts import read_receipt, receipt_path
 from tokengeo.store.tables import read_table
 from tokengeo.studies.registry import Config
 
@@ -99,6 +101,29 @@ def test_hours_are_split_into_loading_and_work_for_every_model_stage(finished):
     bundled = hours(branching={"positions": 8}, resources={"job_hours": 5})
     assert bundled["in all"][0] == 2  # the trained weights, and the untrained ones
     assert bundled["in all"][2] == alone["in all"][2]
+
+
+JOB_WITH_SLOW_IMPORTS = """
+import sys, time
+from tokengeo.launch import main
+
+real_clock, slow = time.monotonic, {"torch", "transformers.modeling_utils"}
+time.monotonic = lambda: real_clock() + 1e6 * len(slow & sys.modules.keys())
+main()
+"""
+
+
+@pytest.mark.slow
+def test_importing_the_models_libraries_is_loading_and_not_work(finished, tmp_path):
+    """Work is scaled up with the sample, and a cluster's file system makes imports slow."""
+    workspace, job = finished.clone(tmp_path), "letter_prompts/llama/0000"
+    manifest = read_record(PILOT / "manifest.json")
+    manifest["jobs"][job]["forced"] = True
+    write_record(PILOT / "manifest.json", manifest)
+    workspace.call([sys.executable, "-c", JOB_WITH_SLOW_IMPORTS, "run", PILOT, job])
+    seconds = read_receipt(receipt_path(PILOT, job)).seconds
+    assert seconds.loading > 2e6
+    assert seconds.work < 1e6
 
 
 def test_model_jobs_that_another_run_has_done_are_counted_as_reused(finished):

@@ -3,6 +3,7 @@
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from tokengeo.config.runtime import Runtime
@@ -93,6 +94,15 @@ def _compute(
         if isinstance(stage.place, WithModel) and runtime.gpus and shares_gpus:
             stack.enter_context(claim_gpus(runtime.gpus))
         started, loading_before = time.monotonic(), SLOT.loading_seconds
+        importing = _import_model_libraries() if stage.loads_model else 0
         stage.run(Job(folder, inputs, outputs, threads, runtime), params)
-        loading = SLOT.loading_seconds - loading_before
+        if loading := SLOT.loading_seconds - loading_before:
+            loading += importing
         return Seconds(loading, work=time.monotonic() - started - loading)
+
+
+def _import_model_libraries() -> float:
+    """The seconds that it takes. They count as loading, since a plan scales work by the sample."""
+    started = time.monotonic()
+    import_module("tokengeo.models.language_model")
+    return time.monotonic() - started

@@ -31,7 +31,7 @@ class StoredOutput:
 class Seconds:
     """How long a job took where it was computed."""
 
-    loading: float  # its model; 0 if it has none, or if an earlier job had loaded it
+    loading: float  # its model and libraries; 0 if it has none, or if an earlier job had loaded it
     work: float
 
 
