@@ -82,6 +82,7 @@ def main() -> None:
             raise UserError(
                 f"out of disk space ({error}). Free some and rerun; other shards are kept."
             ) from error
+    gc.freeze()  # the collection at exit would take over a second, and every file is closed
 
 
 if __name__ == "__main__":
