@@ -1,5 +1,7 @@
 """The tiny config through the real entry point."""
 
+import json
+
 import chess
 import in_process
 import numpy as np
@@ -7,13 +9,14 @@ import pytest
 import xarray as xr
 from workspace import ROOT, assert_same_results
 
+from tokengeo.config.loading import read_yaml
 from tokengeo.errors import UserError
 from tokengeo.geometry import holonomy
 from tokengeo.pipeline.preflight import run_checks
 from tokengeo.store.files import read_record
 from tokengeo.store.tables import read_table, read_tables
 from tokengeo.studies.chess.games.labels import LABELS
-from tokengeo.studies.registry import STAGES, TARGETS
+from tokengeo.studies.registry import STAGES, TARGETS, Config
 
 CONFIGS = [path.stem for path in sorted((ROOT / "config").glob("*.yaml"))]
 
@@ -72,9 +75,13 @@ def test_named_targets(target, has, lacks):
 
 @pytest.mark.slow
 def test_snakemake_runs_it_all_to_the_same_results_with_a_log_for_each_job(finished, fresh):
-    jobs = fresh.pending()
-    fresh.snakemake()
-    assert_same_results(fresh.results, finished.results)
+    config = read_yaml(ROOT / "config/tiny.yaml", Config)
+    del config["models"]["neox"]  # which would only repeat the other model's rules
+    (fresh.folder / "config/llama.yaml").write_text(json.dumps(config))
+    jobs = fresh.pending(config="llama")
+    assert {job.split("/")[0] for job in jobs} == {job.split("/")[0] for job in fresh.pending()}
+    fresh.snakemake(config="llama")
+    assert_same_results(fresh.results / "models/llama", finished.results / "models/llama")
     for job in jobs:
         assert (fresh.results / f"logs/{job}.log").is_file()
         assert (fresh.results / f"benchmarks/{job}.tsv").is_file()
@@ -157,6 +164,7 @@ def test_a_run_with_no_swap_finishes_and_says_so(finished, tmp_path):
         "branching": {"min_p2": 0.9, "positions": 2, "target_points": 7},
         "prompt": {"cue": "</pre><script>x</script>"},
     }
+    workspace.run_up_to_the_report(changes)
     output = workspace.snakemake(changes=changes)
     page = (workspace.results / "report.html").read_text()
     for text in (output, page):

@@ -80,6 +80,7 @@ def small_paper_config():
     del config["models"]["mistral"]
     for model in config["models"].values():
         model.update(source=SMOL, revision=REVISIONS[SMOL], size=None, device="auto")
+    config["models"]["qwen"]["layer"] = 3  # passes stop there, and some CPUs only emulate bfloat16
     # vLLM cannot split SmolLM2's nine heads in two, so the other model takes the second GPU.
     config["models"]["qwen"]["gpus"], config["models"]["gptj"]["gpus"] = 1, 2
     return config | {"vllm": {"python": vllm_python(), **ON_CPU}}

@@ -83,11 +83,16 @@ class Workspace:
             graph = in_process.tiny_graph(changes)
             return in_process.run(graph, Path("results", graph.config.run), *rules, **options)
 
+    def run_up_to_the_report(self, changes=None):
+        """Leave Snakemake only the last job. Returns those that were computed."""
+        with self.entered():
+            graph = in_process.tiny_graph(changes)
+            rules = {link.producer.stage.name for link in graph.inputs(graph["report_page"])}
+        return self.run(*rules, changes=changes)
+
     def finish(self):
         """Like `snakemake`, but most jobs run in this process. Returns those that it computed."""
-        computed = self.run(
-            "gather_claims", "chess_figures", "spelling_figures", "geometry_figures"
-        )
+        computed = self.run_up_to_the_report()
         self.snakemake()
         return computed
 
