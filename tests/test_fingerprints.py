@@ -67,13 +67,11 @@ def test_snakemake_follows_the_fingerprints_of_a_copied_run(copy, finished):
 def test_snakemake_restores_small_files_with_no_model_job(copy, finished):
     for deleted in ("setup", "models/neox/model.json", "games/branch/0000.parquet"):
         remove(copy.results / deleted)
-    logs = [path for rule in MODEL_RULES for path in copy.results.glob(f"logs/{rule}/**/*.log")]
     copy.snakemake("activations")
     assert not model_jobs(copy.finish())
+    logs = [path for rule in MODEL_RULES for path in copy.results.glob(f"logs/{rule}/**/*.log")]
     assert logs
-    for log in logs:
-        before = finished.results / log.relative_to(copy.results)
-        assert log.read_text() == before.read_text() or "Reused from" in log.read_text()
+    assert [log for log in logs if "Reused from" not in log.read_text()] == []
     assert copy.pending() == set()
     assert_same_results(copy.results, finished.results)
 
