@@ -1,58 +1,90 @@
-"""Print how often each geometry claim holds when effects are planted in a finished run.
+"""Print how each geometry claim comes out when effects are planted in a finished run.
 
-./run python benchmarks/power.py RUN --model NAME [--seeds 20] [--games N] [--claims C3 ...]
+./run python benchmarks/power.py RUN --model NAME [--seeds 10] [--games N] [--claims C3 ...]
 """
 
 import argparse
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from calibration.cases import CLAIMS, LARGEST_FAMILY
-from calibration.planting import PLANTINGS
-from calibration.stored_run import StoredRun
+import pandas as pd
+from calibration.cases import CLAIMS, HARSHEST_LEVEL
+from calibration.planting import PLANTINGS, Planting
+from calibration.stored_run import stored_evidence
 from threadpoolctl import threadpool_limits
 
 from tokengeo.errors import UserError
-from tokengeo.verdicts.verdict import LEVEL
+from tokengeo.geometry.ablations import unit
+from tokengeo.studies.chess.claims.evidence import ChessEvidence
+from tokengeo.verdicts.claim import AnyClaim, Finding
+from tokengeo.verdicts.verdict import judge
 
-SIZES = [0, 0.1, 0.3, 1]
+SIZES = [0, 0.3, 1, 3]
+COUNTED = ["holds", "real but small", "contradicted"]
 
 
-def count_supported(run: StoredRun, claim: str, size: float, seeds: int) -> dict[str, str]:
-    """By the name of the claim and of each variant. A seed is one draw, whatever the size."""
-    # As in calibrate.py: no correction where the claim is false, and the harshest where it is true.
-    level = LEVEL / LARGEST_FAMILY if size else LEVEL
-    supported, judged = Counter[str](), Counter[str]()
+@dataclass(frozen=True)
+class Trials:
+    """One planting at one size, over the seeds."""
+
+    outcomes: Counter[str]
+    degrees: float  # the median by which it turns q, which shows whether it arrives
+    lead: float  # the pattern's median
+    margin: float
+
+
+def outcome(claim: AnyClaim, finding: Finding, is_planted: bool) -> str:
+    """An effect must pass the harshest correction to be found. An error needs to pass none."""
+    alone = judge({claim: finding})[claim.id].outcome
+    if not is_planted or alone not in ("holds", "real but small"):
+        return alone
+    if finding.p_value > HARSHEST_LEVEL:
+        return "inconclusive"
+    return "holds" if finding.margin_p <= HARSHEST_LEVEL else "real but small"
+
+
+def trials(real: ChessEvidence, claim: str, plant: Planting, size: float, seeds: int) -> Trials:
+    """A seed is one draw, whatever the size."""
+    outcomes, degrees, patterns = Counter[str](), [], []
     for seed in range(seeds):
-        found = CLAIMS[claim].find(PLANTINGS[claim](run, size, np.random.default_rng(seed)))
-        variants = {f"{claim} {key.replace('_', ' ')}": v for key, v in found.variants.items()}
-        for name, finding in {claim: found, **variants}.items():
-            supported[name] += finding.p_value <= level
-            judged[name] += finding.has_enough_data
-    return {
-        name: f"{count}" if judged[name] == seeds else f"{count} ({judged[name]} judged)"
-        for name, count in supported.items()
-    }
+        planted, bare = (plant(real, each, np.random.default_rng(seed)) for each in (size, 0))
+        found = CLAIMS[claim].find(planted)
+        outcomes[outcome(CLAIMS[claim], found, size > 0)] += 1
+        patterns += [found.pattern] if found.pattern else []
+        if hasattr(planted, "points"):  # of branch q, which every such planting reaches
+            cosines = np.vecdot(unit(planted.points.q[:, 1]), unit(bare.points.q[:, 1]))
+            degrees.append(np.degrees(np.arccos(min(1, np.median(cosines)))))
+    leads, margins = [one.size for one in patterns], [one.margin for one in patterns]
+    return Trials(
+        outcomes, *(pd.Series(x, dtype=float).median() for x in (degrees, leads, margins))
+    )
 
 
 def table(
-    run: StoredRun, claims: Sequence[str], sizes: Sequence[float], seeds: int
+    real: ChessEvidence, claims: Sequence[str], sizes: Sequence[float], seeds: int
 ) -> Iterator[str]:
     """The lines of a Markdown table, each as soon as it is known."""
-    points = run.evidence.points
+    points = real.points
     yield (
-        f"Seeds supported of {seeds}, with {len(points.games):,} points from "
-        f"{len(set(points.games)):,} games and {len(points.rows_by_pair):,} token pairs:\n"
+        f"Outcomes of {seeds} seeds under the {real.charge_mode} charge, with "
+        f"{len(points.games):,} points from {len(set(points.games)):,} games and "
+        f"{len(points.rows_by_pair):,} token pairs:\n"
     )
-    yield f"| Claim | {' | '.join(f'Size {size:g}' for size in sizes)} |"
-    yield "|---" * (1 + len(sizes)) + "|"
+    heading = ["Claim", "Planted in", "Size", "q turns by", "Lead", "Margin", *COUNTED]
+    yield f"| {' | '.join(heading)} |"
+    yield "|---" * len(heading) + "|"
     for claim in claims:
-        columns = [count_supported(run, claim, size, seeds) for size in sizes]
-        for name in columns[0]:
-            yield f"| {name} | {' | '.join(column[name] for column in columns)} |"
+        for place, plant in PLANTINGS[claim].items():
+            for size in sizes:
+                found = trials(real, claim, plant, size, seeds)
+                numbers = [f"{found.degrees:.0f}°", f"{found.lead:.2g}", f"{found.margin:.2g}"]
+                cells = ["–" if cell.startswith("nan") else cell for cell in numbers]
+                counts = [str(found.outcomes[name]) for name in COUNTED]
+                yield f"| {' | '.join([claim, place, f'{size:g}', *cells, *counts])} |"
 
 
 def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
@@ -62,7 +94,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--model", required=True)
     parser.add_argument("--claims", nargs="+", choices=PLANTINGS, default=list(PLANTINGS))
     parser.add_argument("--sizes", nargs="+", type=float, default=SIZES)
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--games", type=int, help="use only so many of the run's first positions")
     given = parser.parse_args(arguments)
     if given.seeds < 1 or (given.games is not None and given.games < 1):
@@ -76,7 +108,7 @@ if __name__ == "__main__":
     options = parse()
     try:
         with threadpool_limits(1):
-            stored = StoredRun.open(options.run, options.model, options.games)
+            stored = stored_evidence(options.run, options.model, options.games)
             for line in table(stored, options.claims, options.sizes, options.seeds):
                 print(line, flush=True)
     except UserError as error:

@@ -12,13 +12,13 @@ from calibration.cases import CLAIMS
 from scipy import linalg, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
+from tokengeo.studies.chess.claims.clusters import find_ears, find_lines
 from workspace import ROOT
 
 from tokengeo.forks.claims.spread import Spread
 from tokengeo.geometry import ablations
 from tokengeo.pipeline.fingerprint import stage_modules
 from tokengeo.pipeline.source_digest import source_files
-from tokengeo.studies.chess.claims.clusters import find_ears, find_lines
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.figure_tables import FigureTables
 from tokengeo.studies.chess.claims.judging import judge_claims

@@ -11,13 +11,13 @@ import torch
 from calibration import move_worlds, probe_worlds
 from calibration.cases import CLAIMS
 from sklearn.metrics import balanced_accuracy_score
+from tokengeo.studies.chess.claims.flags import flags_by_id
 from transformers import AutoModelForCausalLM
 
 from tokengeo.setup.fetched import model_folder
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.tables import read_table
 from tokengeo.studies.chess.branch_accuracy import balanced_accuracy
-from tokengeo.studies.chess.claims.flags import flags_by_id
 from tokengeo.studies.chess.games.departed import draw_departed_pairs
 from tokengeo.studies.chess.games.labels import LABELS
 from tokengeo.studies.chess.games.mentions import NEVER, mentions

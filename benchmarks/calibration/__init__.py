@@ -1,1 +1,1 @@
-"""How often each claim is called supported, in worlds where the truth is known."""
+"""How each claim comes out in worlds where the truth is known."""

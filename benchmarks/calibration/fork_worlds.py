@@ -48,6 +48,11 @@ def charge_only(rng):
     return _swaps(rng, lambda swaps, _: 3 * swaps["charge"] - 2)
 
 
+def rounding_only(rng):
+    """Nothing predicts which answers change."""
+    return _swaps(rng, lambda swaps, _: 0)
+
+
 def tokens_only(rng):
     """Some tokens change the move more often, and their embeddings also set the blurriness."""
     return _swaps(rng, lambda swaps, _: 1.5 * swaps["of_token"])

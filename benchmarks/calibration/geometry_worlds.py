@@ -1,17 +1,18 @@
 """Synthetic branch points in which C3 to C10 are known to be true, or known to be false."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from tokengeo.geometry import ablations, holonomy
+from tokengeo.forks.claims.picture import Picture
+from tokengeo.geometry import ablations
 from tokengeo.geometry.ablations import unit
 from tokengeo.studies.chess.claims.board_points import BoardPoints
 from tokengeo.studies.chess.claims.boards import Boards
-from tokengeo.studies.chess.claims.clusters import find_ears, find_lines
 from tokengeo.studies.chess.games.labels import PIECE_LABELS, game_labels
 from tokengeo.studies.chess.games.supply import probe_games
 
@@ -32,14 +33,40 @@ class Evidence:
         self._has_lines = has_lines
 
     @cached_property
-    def ears(self):
-        return find_ears(self.points.spread.scores)
+    def picture(self):
+        return Picture(self.points)
 
     @cached_property
     def on_line(self):
         if not self._has_lines:
             return np.ones(len(self.points.games), bool)
-        return find_lines(self.points.spread.scores, self.ears).any(axis=1)
+        return self.picture.lines.any(axis=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Moved(BoardPoints):
+    """A function of y stands in for the holonomy."""
+
+    move: Callable
+
+    @property
+    def angle(self):
+        return np.ones(len(self.table))
+
+    def displace(self, y):
+        return self.move(y)
+
+    def q_in_context_of(self, donors):
+        return self.q[donors]
+
+
+def parts_of(points):
+    """What makes another such `BoardPoints`."""
+    return {field.name: getattr(points, field.name) for field in fields(BoardPoints)}
+
+
+def moved_by(points, move, **changes):
+    return _Moved(**parts_of(points) | changes, move=move)
 
 
 def noise(rng, *shape):
@@ -49,14 +76,12 @@ def noise(rng, *shape):
 def with_q(points, q):
     """q is this vector, scaled a little by y as a rotation's would be."""
     centre = unit(points.y.mean(axis=(0, 1)))
-    return replace(points, displace=lambda y: (y @ centre)[:, None] * q, angle=np.ones(POINTS))
+    return moved_by(points, lambda y: (y @ centre)[:, None] * q)
 
 
-def with_holonomy(points, z, rng):
+def with_z(points, z):
     """q comes from the real holonomy at this z."""
-    _, v1, v2 = points.span
-    rotation = holonomy(z, v1, v2, rng.uniform(0.1, 1, POINTS), 5 * noise(rng, POINTS))
-    return replace(points, span=(z, v1, v2), displace=rotation.displace, angle=rotation.angle)
+    return replace(points, span=(z, *points.span[1:]))
 
 
 @cache
@@ -82,6 +107,16 @@ def _draw_labels(rng):
     return labels.loc[np.concatenate(kept)].reset_index(names="number")
 
 
+def _table(game, token1, token2, rng):
+    table = pd.DataFrame({"problem": game, "token1": token1, "token2": token2})
+    return table.assign(
+        step=table.index,
+        pair=table.groupby(["token1", "token2"]).ngroup(),
+        tokens=[f"'t{first}' → 't{second}'" for first, second in zip(token1, token2, strict=True)],
+        charge=rng.uniform(0.1, 1, len(table)),
+    )
+
+
 def meaningless_probes(rng):
     """The real holonomy and real boards, with random embeddings and unrelated probes."""
     plies, labels = pd.Series(rng.choice(PLIES, GAMES)), _draw_labels(rng)
@@ -94,24 +129,42 @@ def meaningless_probes(rng):
     z = noise(rng) + v1 + v2 + noise(rng, GAMES)[game] + noise(rng, POINTS)
     y = 3 * noise(rng) + noise(rng, GAMES)[game, None] + noise(rng, POINTS, 2)
     y += np.stack([v1, v2], axis=1)
-    points = BoardPoints(
-        table=pd.DataFrame({"problem": game, "pair": pair, "token1": token1, "token2": token2}),
+    return BoardPoints(
+        table=_table(game, token1, token2, rng),
         span=(z, v1, v2),
         y=y,
-        displace=None,
-        angle=None,
+        gradient=5 * noise(rng, POINTS),
+        epsilon=1e-3,
         seed=int(rng.integers(2**31)),
         plies=plies,
         boards=boards.of_labels(labels["number"].to_numpy()),
         weights=noise(rng, len(labels)) * np.linspace(2, 0.2, WIDTH) + 0.3 * noise(rng),
         labels=labels,
     )
-    return with_holonomy(points, z, rng)
 
 
 def random_embeddings(rng):
     """As in a model with random weights: the holonomy is real, and its tokens mean nothing."""
     return meaningless_probes(rng)
+
+
+def random_weights(rng):
+    """An untrained network in small: z is mostly the last token, and picks the next two."""
+    points = meaningless_probes(rng)
+    embeddings, unembeddings = 0.2 * noise(rng, 2, 10 * TOKENS)
+    context = 0.2 * noise(rng) + 0.1 * noise(rng, GAMES)[points.games]
+    last = rng.integers(TOKENS, size=POINTS)
+    for _ in range(3):  # greedy steps, which soon fall into a few loops
+        z = context + embeddings[last]
+        token2, last = np.argsort(z @ unembeddings.T)[:, -2:].T
+    v1, v2 = embeddings[[last, token2]]
+    return replace(
+        points,
+        table=_table(points.games, last, token2, rng),
+        span=(z, v1, v2),
+        y=context[:, None] + np.stack([v1, v2], axis=1),
+        gradient=None,
+    )
 
 
 def _independent_probes(rng):
@@ -123,7 +176,8 @@ def any_rotation_in_the_span(rng):
     points = meaningless_probes(rng)
     frame = ablations.span_frame(*points.span)
     a, b = (frame @ rng.standard_normal((2, POINTS, 3, 1), np.float32))[..., 0]
-    return replace(points, displace=lambda y: ablations.turn(a, b, points.angle, y[:, None])[:, 0])
+    angle = 1e-3 * points.angle / points.angle.max()
+    return moved_by(points, lambda y: ablations.turn(a, b, angle, y[:, None])[:, 0])
 
 
 def token_pair_only(rng):
@@ -131,6 +185,48 @@ def token_pair_only(rng):
     points = meaningless_probes(rng)
     ears = noise(rng, 2)[np.arange(PAIRS) % 2] * rng.exponential(1, (PAIRS, 1))
     return with_q(points, (ears + 0.5 * noise(rng, PAIRS))[points.table["pair"]])
+
+
+def few_pairs_draw_ears(rng):
+    """The real holonomy. Two token pairs are common and long, and z follows its tokens."""
+    points = meaningless_probes(rng)
+    token1, token2 = points.table[["token1", "token2"]].to_numpy().T.copy()
+    is_common = rng.random(POINTS) < 0.4
+    token1[is_common] = TOKENS + 2 * rng.integers(2, size=is_common.sum())
+    token2[is_common] = token1[is_common] + 1
+    embeddings = noise(rng, TOKENS + 4)
+    embeddings[TOKENS:] *= 1.5
+    v1, v2 = embeddings[[token1, token2]]
+    z = v1 + v2 + noise(rng) + 0.2 * noise(rng, POINTS)
+    y = v1[:, None] + 0.2 * noise(rng, POINTS, 2)
+    table = _table(points.games, token1, token2, rng)
+    return replace(points, table=table, span=(z, v1, v2), y=y, gradient=None)
+
+
+def ears_of_problems(rng):
+    """Which ear a point is in depends on its problem, whatever its tokens."""
+    points = meaningless_probes(rng)
+    ears = noise(rng, 2)[points.games % 2] * rng.exponential(1, (POINTS, 1))
+    return with_q(points, ears + 0.5 * noise(rng, POINTS))
+
+
+def _towards_pieces(points, common):
+    """Along the probes of the labels that are most often true, or least often."""
+    ranks = points.boards.on_board.mean(axis=0).argsort()
+    return unit(points.directions[ranks[-10:] if common else ranks[:10]].sum(axis=0))
+
+
+def q_favours_common_pieces(rng):
+    """Every q leans towards pieces that most boards have, whatever its own board."""
+    points = _independent_probes(rng)
+    return with_q(points, _towards_pieces(points, common=True) + noise(rng, POINTS))
+
+
+def board_beside_rare_pieces(rng):
+    """q holds its board, but leans further towards pieces that few boards have."""
+    points = _independent_probes(rng)
+    board = unit(points.active @ points.directions)
+    return with_q(points, 3 * _towards_pieces(points, common=False) + board + noise(rng, POINTS))
 
 
 def ply_and_side_only(rng):
@@ -144,15 +240,15 @@ def ply_and_side_only(rng):
     return with_q(points, q + 0.7 * noise(rng, POINTS))
 
 
-def _added_to_z(points, by_game, rng):
+def _added_to_z(points, by_game):
     """At z's own length, along the probes."""
     added = unit(by_game @ points.weights)[points.board_of_point]
-    return with_holonomy(points, unit(points.span[0]) + added.astype(np.float32), rng)
+    return with_z(points, unit(points.span[0]) + added.astype(np.float32))
 
 
 def board_in_z(rng):
     points = _independent_probes(rng)
-    return _added_to_z(points, points.boards.on_board, rng)
+    return _added_to_z(points, points.boards.on_board)
 
 
 def recent_moves_in_z(rng):
@@ -160,7 +256,7 @@ def recent_moves_in_z(rng):
     points = _independent_probes(rng)
     arrival = points.boards.arrival
     age = points.plies.to_numpy()[:, None] - arrival
-    return _added_to_z(points, np.exp(-age / 20) * (arrival > 0), rng)
+    return _added_to_z(points, np.exp(-age / 20) * (arrival > 0))
 
 
 def board_in_y_only(rng):
@@ -192,10 +288,10 @@ def branch_turns_to_pieces(rng, per="point", worth=lambda piece: WORTH.get(piece
     y = noise(rng) + 0.3 * noise(rng, POINTS, 2)
     y[:, 1] += keys
     rest = with_q(replace(points, y=y), noise(rng, POINTS))
-    return replace(
+    return moved_by(
         rest,
+        lambda y: rest.displace(y) + np.sum(y * keys, axis=1)[:, None] * towards,
         weights=shared[piece] + 0.5 * noise(rng, len(piece)),
-        displace=lambda y: rest.displace(y) + np.sum(y * keys, axis=1)[:, None] * towards,
     )
 
 
@@ -204,23 +300,17 @@ def branch_token_turns_to_pieces(rng):
     return branch_turns_to_pieces(rng, per="pair")
 
 
-def branch_turns_to_any_pieces(rng):
-    """A piece's probes are alike and q favours some pieces, whatever their value."""
-    return branch_turns_to_pieces(rng, worth=lambda _: rng.uniform(1, 9))
-
-
 def q_follows_y(rng):
     """Δq couples more than Δy on average, but only where Δy does too."""
     points = meaningless_probes(rng)
     towards = unit(points.weights.mean(axis=0)).astype(np.float32)
     y = noise(rng, POINTS, 2)
     y[:, 1] += rng.exponential(0.5, (POINTS, 1)) * towards
-    return replace(
+    return moved_by(
         points,
+        lambda y: y + (y @ towards)[:, None] * towards,
         y=y,
         weights=points.weights + towards,
-        displace=lambda y: y + (y @ towards)[:, None] * towards,
-        angle=np.ones(POINTS),
     )
 
 
@@ -230,9 +320,8 @@ def lines_of_tokens(rng):
     lengths, rest = rng.exponential(1, (POINTS, 1)), 0.2 * noise(rng, POINTS)
     # [point, greedy or branch, n]
     directions = (noise(rng, 3, 1) + 0.2 * noise(rng, 3, 2))[points.table["pair"] % 3]
-    return replace(
+    return moved_by(
         points,
+        lambda y: lengths * ((y @ keys.T)[:, None] @ directions)[:, 0] + rest + 0.2 * y,
         y=keys + 0.2 * noise(rng, POINTS, 2),
-        displace=lambda y: lengths * ((y @ keys.T)[:, None] @ directions)[:, 0] + rest + 0.2 * y,
-        angle=np.ones(POINTS),
     )

@@ -4,16 +4,20 @@ A rule of thumb scores the moves in Stockfish's place.
 """
 
 from functools import cache, partial
+from itertools import product
 from types import SimpleNamespace
 
 import chess
 import numpy as np
 import pandas as pd
 
+from tokengeo.geometry.ablations import unit
 from tokengeo.studies.chess.games.labels import game_labels
 from tokengeo.studies.chess.games.notation import to_uci
 from tokengeo.studies.chess.games.random_games import branch_position
 from tokengeo.studies.chess.move_ranks import rank_moves
+from tokengeo.studies.chess.removal.edits import without_directions
+from tokengeo.studies.chess.removal.outputs import DIRECTIONS
 
 POSITIONS, PLAYED = 300, 100
 VALUES = [0, 100, 300, 300, 500, 900, 0]  # by piece type
@@ -115,10 +119,31 @@ def removals(rng, games=100, **rates):
     return SimpleNamespace(removals=pd.concat(tables))
 
 
+def muted_output(rng, games=100, pieces=8, width=32, spares_the_move=True):
+    """No board: a piece's probe is partly the output direction of its token."""
+    outputs = unit(rng.normal(size=(pieces, width)))
+    probes = unit(outputs + unit(rng.normal(size=(pieces, width))))
+    rows = []
+    for game in range(games):
+        logits = rng.normal(size=pieces)
+        moved = logits.argmax()
+        other = rng.choice(np.delete(np.arange(pieces), moved))
+        edits = -np.stack([probes[moved], probes[other], unit(rng.normal(size=width))])
+        if spares_the_move:
+            edits = without_directions(edits, outputs[[moved]])
+        rows.append((game, "zero", 0.0, False))
+        for (direction, edit), size in product(zip(DIRECTIONS, edits, strict=True), (1, 2, 4)):
+            rows.append((game, direction, size, (logits + size * outputs @ edit).argmax() != moved))
+    return SimpleNamespace(
+        removals=pd.DataFrame(rows, columns=["game", "direction", "size", "legal"])
+    )
+
+
 # The world where the claim is true comes first.
 C13 = {
     "the piece's own probe": partial(removals, own_probe=0.5, other_probe=0.1, random=0.1),
     "any probe": partial(removals, own_probe=0.3, other_probe=0.3, random=0.05),
+    "the probe only mutes the piece's token": muted_output,
     "any large edit": partial(removals, own_probe=0.3, other_probe=0.05, random=0.3),
 }
 C14 = {

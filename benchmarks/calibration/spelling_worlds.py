@@ -6,15 +6,17 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.probing.properties import first_phonemes
-from tokengeo.studies.spelling.tokens import LETTERS, letter_indices
+from tokengeo.studies.spelling.prompting.trials import LetterSamples, letter_trials
+from tokengeo.studies.spelling.tokens import LETTERS, letter_indices, token_table
 
 
 def _tokens(count):
     """Two tokens to a word, which share its outcomes."""
     return pd.DataFrame(
         {"token": np.arange(count), "word": np.arange(count) // 2, "first_letter": "A"}
-    )
+    ).assign(gap_share=1.0)
 
 
 def _says_a(rng, chance, count):
@@ -130,14 +132,14 @@ def switches(model, count, rng):
     words = pd.Series(_pieces(rng, count))
     predicted = letter_indices(_answers(rng, words, model))
     table = pd.DataFrame({"word": words, "first_letter": words.str[0], "predicted": predicted})
-    return SimpleNamespace(prompt_switches=table.assign(k=1.0))
+    return SimpleNamespace(prompt_switches=table.assign(k=1.0), trials_at_first_switch=_tokens(2))
 
 
 def long_switches(model, rng, erases=(2, 4), count=300):
     """`erases` has the places that erasing the second letter, and the fourth, truly take away."""
     words = rng.choice(_long_english(), count).tolist()
     edits = zip(("pushback", "erase_second", "erase_fourth"), (0, *erases), strict=True)
-    tokens = pd.DataFrame({"token": range(count), "word": words, "amount": 2.0})
+    tokens = pd.DataFrame({"token": range(count), "word": words, "amount": 2.0, "gap_share": 1.0})
     return SimpleNamespace(
         long_token_trials=pd.concat(
             tokens.assign(edit=edit, said=_answers(rng, words, model, without))
@@ -178,6 +180,7 @@ def s7(rng, planted):
         prompt_ks=ks,
         prompt_switches=_tokens(200).assign(k=prompt),
         probe_switches=_tokens(200)[["token"]].assign(k=probe),
+        trials_at_first_switch=_tokens(2),
         shared_rng=rng,
     )
 
@@ -240,7 +243,7 @@ def projection(kept, rng, count=600):
     tokens = _tokens(count).assign(first_letter=rng.choice(list("ABCD"), count // 2).repeat(2))
     before = _says_a(rng, 0.9, count) == "A"
     after = before & (_says_a(rng, kept or 0, count) == "A")
-    edits = (("none", 0, before), ("pushback", 1, after), ("random_pushback", 1, before))
+    edits = (("none", 0, before), ("to_boundary", 1, after), ("random_to_boundary", 1, before))
     trials = pd.concat(
         tokens.assign(edit=edit, amount=k, said=tokens["first_letter"].where(right, ""))
         for edit, k, right in edits
@@ -250,8 +253,37 @@ def projection(kept, rng, count=600):
     )
 
 
+def off_centre_lexicon(rng, count=1300, width=64):
+    """Each letter has a direction, and the biases cancel a centroid that is far from zero."""
+    words = rng.choice(_english(), count, replace=False).tolist()
+    directions = np.linalg.qr(rng.normal(size=(width, 27)))[0].T.astype(np.float32)
+    weights, centroid = directions[:26], 3 * directions[26] + rng.normal(1, 1, 26) @ directions[:26]
+    tokens = token_table(dict(enumerate(words))).assign(distance=np.float32(1))
+    own = weights[letter_indices(tokens["first_letter"])]
+    vectors = (centroid + own + rng.normal(0, 0.08, (count, width))).astype(np.float32)
+    ids = np.arange(count)
+    embeddings = {"embedding": vectors, "centroid": centroid, "token": ids}
+    bias = -(weights @ centroid) - 0.5
+    probes = {"weight": weights, "bias": bias, "token": ids, "held_out": ids % 5 == 0}
+    return Lexicon(tokens, embeddings, probes)
+
+
+def centred_probes(rng):
+    """The model names the letter of the greatest logit, as the probes do."""
+    lexicon = off_centre_lexicon(rng)
+    trials = letter_trials(lexicon.tokens, LetterSamples(0, 0, 400, 0), [1.0], [], seed=0)
+    trials = lexicon.annotate(trials, lexicon.edited(trials, lexicon.editor(0, lambda same: same)))
+    return SimpleNamespace(
+        trials=trials.assign(said=trials["by_logit"]),
+        roman_tokens=lexicon.roman_tokens(),
+        nearest_tokens=pd.DataFrame({"run_length": [1]}),
+    )
+
+
+S2 = {"probes fitted on centred embeddings": centred_probes}
 S12 = {
     "keeps 99%": partial(projection, 0.99),
+    "probes fitted on centred embeddings": centred_probes,
     "always names one letter": partial(projection, None),
     "keeps just 90%": partial(projection, 0.9),
 }

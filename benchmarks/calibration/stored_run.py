@@ -10,7 +10,6 @@ from tokengeo.config.loading import parse_config
 from tokengeo.config.runtime import Runtime
 from tokengeo.errors import UserError
 from tokengeo.forks.claims.evidence import ForkEvidence
-from tokengeo.forks.claims.spread import Array
 from tokengeo.migration.inventories import inventory_of
 from tokengeo.pipeline.graph import Graph
 from tokengeo.pipeline.job import InputFile, Job
@@ -48,42 +47,31 @@ class _FirstGames(ForkEvidence):
         return super().steering.query("problem < @self.games")
 
 
-@dataclass(frozen=True)
-class StoredRun:
-    """Under the varying charge, with the run's own kind of probe."""
-
-    evidence: ChessEvidence
-    epsilon: float
-
-    @property
-    def gradient(self) -> Array:
-        """Of the log charge, at each point."""
-        return self.evidence.forks.vectors.gradient
-
-    @classmethod
-    def open(cls, folder: Path, model: str, games: int | None = None) -> "StoredRun":
-        """With `games`, only so many of its first positions."""
-        inventory = inventory_of(folder)
-        config = parse_config(inventory.config, Config)
-        if model not in config.models or STUDY not in config.models[model].studies:
-            raise UserError(f"{folder} has no chess study of a model named {model}.")
-        graph = Graph(STAGES, config)
-        judging = graph[f"{judge_chess.STAGE.name}/{model}"]
-        inputs = {}
-        for declared in READ:
-            paths = [link.path for link in graph.inputs(judging) if link.declared == declared]
-            inputs[declared] = [InputFile(path, model) for path in inventory.checked(paths)]
-        params = judge_chess.Params.from_config(config, judging.wildcards)
-        forks = _FirstGames(
-            job=Job(folder, inputs, {}, 1, Runtime()),
-            study=CHESS,
-            task=params.task,
-            use_forced=params.use_forced,
-            max_points=params.max_points,
-            seed=params.seed,
-            games=games or config.branching.positions,
-        )
-        evidence = ChessEvidence(forks=forks, charge_mode="varying", negatives=params.negatives)
-        if not evidence.has_points:
-            raise UserError(f"{model} has too few points, or no trained probe.")
-        return cls(evidence, config.holonomy.epsilon)
+def stored_evidence(folder: Path, model: str, games: int | None = None) -> ChessEvidence:
+    """Under the run's own settings. With `games`, only so many of its first positions."""
+    inventory = inventory_of(folder)
+    config = parse_config(inventory.config, Config)
+    if model not in config.models or STUDY not in config.models[model].studies:
+        raise UserError(f"{folder} has no chess study of a model named {model}.")
+    graph = Graph(STAGES, config)
+    judging = graph[f"{judge_chess.STAGE.name}/{model}"]
+    inputs = {}
+    for declared in READ:
+        paths = [link.path for link in graph.inputs(judging) if link.declared == declared]
+        inputs[declared] = [InputFile(path, model) for path in inventory.checked(paths)]
+    params = judge_chess.Params.from_config(config, judging.wildcards)
+    forks = _FirstGames(
+        job=Job(folder, inputs, {}, 1, Runtime()),
+        study=CHESS,
+        task=params.task,
+        use_forced=params.use_forced,
+        max_points=params.max_points,
+        seed=params.seed,
+        games=games or config.branching.positions,
+    )
+    evidence = ChessEvidence(
+        forks=forks, charge_mode=params.charge_mode, negatives=params.negatives
+    )
+    if not evidence.has_points:
+        raise UserError(f"{model} has too few points, or no trained probe.")
+    return evidence

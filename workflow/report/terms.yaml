@@ -40,7 +40,7 @@ Geometry:
     meaning: The residual, which is the hidden state after the layer that the probes read. A swap has a greedy y and a branch y, one for each token fed in, and Δy is their difference.
   - term: charge
     also: [charge mode, frozen, varying]
-    meaning: 4·p1·p2, which is 1 when the model is torn evenly between two tokens and near 0 when it is sure. The source does not say whether the charge is differentiated along with the rest, so both modes are computed, varying and frozen.
+    meaning: 4·p1·p2, which is 1 when the model is torn evenly between two tokens and near 0 when it is sure. The source does not say whether the charge is differentiated along with the rest, so both modes are computed. Frozen, which does not differentiate it, is the default; the other is varying.
   - term: blurriness
     also: [blurrier]
     meaning: The charge times the volume that z, v1 and v2 span. It is large where the model hesitates between two unlike tokens.
@@ -57,9 +57,13 @@ Geometry:
     also: [two components]
     meaning: A direction along which a set of vectors varies most. The more of their variance two components hold, the closer the vectors lie to one plane.
   - term: ear
-    meaning: One of two clusters that stick out when q is plotted on its first two principal components. The paper finds them in its models; another model may have none.
+    meaning: One of two rays of long vectors that stick out from zero when q is plotted on its first two principal components. The paper finds them in its models; another model may have none.
   - term: line point
     meaning: A point on one of two straight streaks, one greedy and one branch, that the paper finds in q's first three principal components.
+  - term: token pair
+    meaning: The greedy token and the runner-up of a swap. Many swaps share one pair, such as " the" and " a".
+  - term: redrawn
+    meaning: The redrawn plot is that of q again, after each point has taken its hidden states from another game or question with the same token pair. If it matches, the tokens draw the picture.
   - term: ablation
     also: [other rotation]
     meaning: Another rotation put in the holonomy's place, to see whether a pattern needs the holonomy at all.
@@ -88,9 +92,13 @@ Spelling:
   - term: first switch
     also: [first switches, first-switch, switch point]
     meaning: The least k at which a right first letter turns into a wrong one.
+  - term: class gap
+    meaning: The distance along a letter's probe from the mean of the other tokens to the mean of those that begin with it. Unlike k, it gives an edit's size in a way that does not depend on the probe's bias.
+  - term: decision boundary
+    meaning: Where a probe's output is zero, so that it says neither yes nor no.
   - term: cosine rule
     also: [logit rule]
-    meaning: Reading a token's first letter as the probe with the greatest cosine to its embedding. The logit rule takes the probe with the greatest output instead.
+    meaning: Reading a token's first letter as the probe with the greatest cosine to its embedding, once each probe's bias is folded into its weights. The logit rule takes the probe with the greatest output instead.
   - term: centroid
     also: [near-centroid]
     meaning: The mean of all token embeddings.
@@ -107,6 +115,8 @@ Verdicts:
     meaning: What a claim's measure has to reach for the claim to hold.
   - term: control
     meaning: A duller explanation that could give the same number, measured on the same data. A claim holds only if it beats every tested control.
+  - term: margin
+    meaning: The least lead over a bar or a control that would matter. A claim holds if its leads are shown to be larger, and is contradicted if its pattern's is shown to be smaller.
   - term: held-out
     also: [held out]
     meaning: Left out of training, so that a score on it is not a matter of memory.

@@ -87,7 +87,7 @@ def _verdicts(claims: Mapping[str, pd.DataFrame]) -> str:
             model = record["model"]
             column, row_model = (label, model) if has_shared_model else (f"{label}: {model}", "")
             value = "" if pd.isna(record["value"]) else f"{record['value']:.4g}, "
-            cells[row_model, record["id"]][column] = value + record["verdict"]
+            cells[row_model, record["id"]][column] = value + record["outcome"]
             wording[record["id"]] = record["claim"]
             columns.append(column)
     columns = list(dict.fromkeys(columns))

@@ -15,7 +15,14 @@ from tokengeo.pipeline.inventory import NotMadeError
 
 EXPORT = "export"  # the default folder, within the run's
 _BEFORE_INTERVAL = ["model", "id", "claim", "measure", "source_says", "source_value", "value"]
-_AFTER_INTERVAL = ["verdict", "pattern_appears", "beats_controls", "pattern_p", "adjusted_p"]
+_AFTER_INTERVAL = [
+    "outcome",
+    "reason",
+    "pattern_appears",
+    "beats_controls",
+    "pattern_p",
+    "adjusted_p",
+]
 
 
 def export_run(folder: Path, out: Path | None) -> None:

@@ -22,7 +22,7 @@ _ESCAPES = {
     **{'"': "''", "“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---"},
 }
 # The share of the line that each column takes.
-_COLUMNS = {"": 0.05, "Claim": 0.22, "Measure": 0.18, "Source": 0.16, "Ours": 0.17, "Verdict": 0.13}
+_COLUMNS = {"": 0.05, "Claim": 0.22, "Measure": 0.18, "Source": 0.16, "Ours": 0.17, "Outcome": 0.13}
 
 # `\@nodocument` is `\relax` within a document, and only there.
 _OPENING = r"""% Compile this file by itself, or \input it. It needs no package.
@@ -75,7 +75,7 @@ def _cells(claim: Mapping[Hashable, Any]) -> list[str]:
     if isinstance(claim["interval"], list):
         ours += f" [{', '.join(map(_number, claim['interval']))}]"
     described = [claim[key] for key in ("id", "claim", "measure", "source_says")]
-    return [*described, ours, claim["verdict"]]
+    return [*described, ours, claim["outcome"]]
 
 
 def _number(value: float) -> str:

@@ -31,8 +31,9 @@ def spell(
     readings = read_token(model, text, pushback, add, size)
     lines = [f"{text!r} is token {readings[0].token} of {model.name}."]
     for reading in readings:
+        extent = f" ({reading.gap_share:.0%} of the class gap)" if reading.gap_share else ""
         lines += [
-            f"\n{reading.name}",
+            f"\n{reading.name}{extent}",
             "  cosines     " + "\n              ".join(_cosine_lines(reading.cosines)),
             f"  probes say  {reading.by_cosine} by cosine, {reading.by_logit} by logit",
             f"  prompt says {reading.output!r}",

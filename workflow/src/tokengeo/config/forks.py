@@ -88,7 +88,7 @@ class Holonomy(Section):
         "embedding", description="The matrix whose rows are `v1` and `v2`."
     )
     charge: Literal["varying", "frozen"] = Field(
-        "varying", description="The charge mode shown first. Both are computed."
+        "frozen", description="The charge mode shown first. Both are computed."
     )
     keep_disagreements: bool = Field(
         False, description="Keep points whose top pair differs between generation and activations."

@@ -215,6 +215,23 @@ class LanguageModel:
             logits *= self._logit_scale
         return torch.tanh(logits / self._logit_cap) * self._logit_cap if self._logit_cap else logits
 
+    @torch.inference_mode()
+    def output_directions(self, tokens: Sequence[int]) -> NDArray[Any]:
+        """[token, n]: the directions of the last block's output that these tokens' logits read."""
+        rows = self.unembedding[list(tokens)].float().cpu()
+        return (rows @ self._final_norm_matrix.T).numpy()
+
+    @cached_property
+    def _final_norm_matrix(self) -> Float[Tensor, "n n"]:
+        """What the final norm does to a direction, up to a factor and without its bias."""
+        in_blocks = set(self.blocks.modules())
+        outside = [module for module in self._body.modules() if module not in in_blocks]
+        norms = [module for module in outside if "Norm" in type(module).__name__]
+        norm = norms[-1] if norms else nn.Identity()
+        basis = torch.eye(self.unembedding.shape[1]).to(self.unembedding)
+        matrix: Tensor = (norm(basis) - norm(-basis)).float().cpu()
+        return matrix
+
     def logit_slopes(self, logits: Tensor) -> Tensor | float:
         """The derivative of each logit with respect to its unembedding row's product with z."""
         flattening = 1 - (logits / self._logit_cap) ** 2 if self._logit_cap else 1.0

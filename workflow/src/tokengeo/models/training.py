@@ -24,6 +24,7 @@ from tokengeo.progress import track
 WARM_UP_SHARE = 0.02
 DECAY_SHARE = 0.6
 PART_SCALE = 0.3  # the standard deviation of a part's vector before training
+EMBEDDING_LENGTH = 1.5  # the mean of a saved model, and within the range of published ones
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,10 @@ def train(
             schedule.step()
         history.append(Losses(token_loss.item(), state_loss.item()))
     # Parts are knowledge of the domain, which a model that takes no step should not be given.
-    _save(learner.finished_model() if training.steps else learner.llama, vocabulary, folder)
+    llama = learner.finished_model() if training.steps else learner.llama
+    length = llama.get_input_embeddings().weight.norm(dim=1).mean().item()
+    rescale_residual_stream(llama, EMBEDDING_LENGTH / length)
+    _save(llama, vocabulary, folder)
     return history
 
 
@@ -137,6 +141,19 @@ class Learner(nn.Module):
         readout_rows = tokens.clamp(max=self.writable)
         self.llama.get_output_embeddings().weight.copy_(self.token_readout.weight[readout_rows])
         return self.llama
+
+
+@torch.no_grad()
+def rescale_residual_stream(llama: Any, factor: float) -> None:
+    """Multiply the embeddings and every residual. No probability changes, but the holonomy does.
+
+    Every block reads through a norm, whose epsilon follows when the saved model is loaded.
+    """
+    llama.get_input_embeddings().weight.mul_(factor)
+    for block in llama.model.layers:
+        block.self_attn.o_proj.weight.mul_(factor)
+        block.mlp.down_proj.weight.mul_(factor)
+    llama.config.rms_norm_eps *= factor**2
 
 
 def _llama_config(vocabulary: Vocabulary, training: Training) -> Any:

@@ -12,6 +12,7 @@ import pandas as pd
 from tokengeo.errors import UserError
 from tokengeo.forks.swap_table import SwapColumns, swap_table
 from tokengeo.migration.inventories import inventory_of
+from tokengeo.migration.verdicts import with_outcome
 from tokengeo.notebook.catalog import Entry, catalog
 from tokengeo.pipeline.inventory import Inventory, NotMadeError
 from tokengeo.store.files import VERSION_KEY, DamagedStoreError, check_version
@@ -50,7 +51,7 @@ class Run:
             raise DamagedStoreError(path, error) from error
         for record in records:
             check_version(path, record.pop(VERSION_KEY, None))
-        return pd.DataFrame(records)
+        return pd.DataFrame(map(with_outcome, records))
 
     def names(self, model: str | None = None) -> list[str]:
         """The tables and arrays that are finished and belong with the rest."""

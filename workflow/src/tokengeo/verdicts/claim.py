@@ -45,15 +45,15 @@ class Control:
 
     name: str
     estimate: Estimate
-    lead: Lead | float | None = None  # the claim's, over this baseline; or a bare p-value
+    lead: Lead | None = None  # the claim's, over this baseline
     # It is a further part of the claim, not a rival explanation, so its failure contradicts.
     is_condition: bool = False
-    is_added_to: bool = False  # the lead is what the claim's predictors add to this baseline's
+    denial: str = ""  # what it means if that lead is absent; a rival can do without
 
     @property
     def p_value(self) -> float | None:
         """For "the claim beats this baseline"; None if it is only shown."""
-        return None if self.lead is None else _as_lead(self.lead).p_value
+        return None if self.lead is None else self.lead.p_value
 
     @property
     def role(self) -> Literal["rival", "condition", "shown"]:
@@ -61,10 +61,6 @@ class Control:
         if self.lead is None:
             return "shown"
         return "condition" if self.is_condition else "rival"
-
-
-def _as_lead(test: Lead | float) -> Lead:
-    return test if isinstance(test, Lead) else Lead(p_value=test)
 
 
 @dataclass(frozen=True)
@@ -86,31 +82,26 @@ class Finding:
     """What a claim's test measured, before any correction."""
 
     estimate: Estimate  # of the claim's `measure`
-    pattern: Lead | None = None  # None if the claim is descriptive
-    against: str = "its bar"  # what the pattern's lead is over, such as `chance (0.5)`
-    pattern_p: float | None = None  # the pattern's; give it only for a test that has no `Lead`
+    pattern: Lead | None = None  # None if the claim is descriptive, or could not be measured
+    against: str = "the bar"  # what the pattern's lead is over, such as `chance`
     controls: Sequence[Control] = ()
     counts: Mapping[Unit, int] = field(default_factory=dict)
     details: Mapping[str, float | bool] = field(default_factory=dict)
     measure: str | None = None  # in place of the claim's, to quote the k or size that was used
+    remark: str = ""  # ends the reason: the source's own test, or why its number is not like ours
     why_unmeasured: str = ""
     applies: bool = True
+    needs_premises: bool = True  # False if it says the same whether or not they are met
+    unmet_premise: str = ""  # follows "because", and has the premise's own numbers
     # The same test on other data, by its key in the record. Each gets a verdict of its own.
     variants: Mapping[str, "Finding"] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.pattern:
-            object.__setattr__(self, "pattern_p", self.pattern.p_value)
 
     @classmethod
     def unmeasured(
         cls, counts: Mapping[Unit, int], why: str = "", /, **details: float | bool
     ) -> "Finding":
         """Of a claim whose measure does not exist in this run, though more data might give it."""
-        nothing = Estimate(np.nan)
-        return cls(
-            estimate=nothing, pattern_p=1.0, counts=counts, details=details, why_unmeasured=why
-        )
+        return cls(estimate=Estimate(np.nan), counts=counts, details=details, why_unmeasured=why)
 
     @classmethod
     def not_applicable(cls, why: str, /, **details: float | bool) -> "Finding":
@@ -120,39 +111,56 @@ class Finding:
         """
         return replace(cls.unmeasured({}, why, **details), applies=False)
 
+    def given(self, unmet_premise: str) -> "Finding":
+        """This finding and its variants, in a run that fails that premise, unless it is empty."""
+        return replace(
+            self,
+            unmet_premise=unmet_premise if self.needs_premises else "",
+            variants={name: other.given(unmet_premise) for name, other in self.variants.items()},
+        )
+
     @property
     def has_enough_data(self) -> bool:
-        """Whether the claim applies, and every count reaches its unit's minimum."""
-        return self.applies and all(count >= unit.needed for unit, count in self.counts.items())
+        """Whether it was measured, and every count reaches its unit's minimum."""
+        is_measured = not np.isnan(self.estimate.value)
+        return is_measured and all(count >= unit.needed for unit, count in self.counts.items())
+
+    @property
+    def can_decide(self) -> bool:
+        """Whether its tests could have found the effect, and so count for or against it."""
+        return self.pattern is not None and self.has_enough_data and not self.unmet_premise
 
     @property
     def hurdles(self) -> list[Hurdle]:
         """The pattern's test, then each tested control's. A descriptive claim has none."""
-        if self.pattern_p is None:
+        if self.pattern is None:
             return []
-        of_controls = [
-            Hurdle(control.name, _as_lead(control.lead), control)
-            for control in self.controls
-            if control.lead is not None
-        ]
-        return [Hurdle(self.against, self.pattern or _as_lead(self.pattern_p)), *of_controls]
+        tested = [Hurdle(one.name, one.lead, one) for one in self.controls if one.lead]
+        return [Hurdle(self.against, self.pattern), *tested]
+
+    @property
+    def pattern_p(self) -> float | None:
+        """For "the pattern appears"; None if it is not tested."""
+        return self.pattern.p_value if self.pattern else None
 
     @property
     def controls_p(self) -> float | None:
         """For "the claim beats every control"; None if no control is tested."""
-        tested = [control.p_value for control in self.controls if control.p_value is not None]
-        return max(tested, default=None)
+        return max((hurdle.lead.p_value for hurdle in self.hurdles[1:]), default=None)
 
     @property
     def p_value(self) -> float:
-        """Every part must hold, so the largest p-value is valid for the whole."""
-        if self.pattern_p is None or not self.has_enough_data:
-            return 1.0
-        return max(self.pattern_p, self.controls_p or 0)
+        """For "every lead is real". All must be, so the largest p-value is valid for the whole."""
+        return max(hurdle.lead.p_value for hurdle in self.hurdles) if self.can_decide else 1.0
+
+    @property
+    def margin_p(self) -> float:
+        """The same for "every lead is real, and more than its margin"."""
+        return max([self.p_value, *(hurdle.lead.margin_p for hurdle in self.hurdles)])
 
     def detectable(self, level: float) -> float | None:
         """The least lead that its least sensitive test finds at that level, 80% of the time."""
-        if not self.has_enough_data:
+        if not self.can_decide:
             return None
         leads = [hurdle.lead for hurdle in self.hurdles]
         sizes = [lead.detectable(level) for lead in leads if lead.detectable]
@@ -167,9 +175,10 @@ class Claim(Generic[Evidence]):
 
     id: str  # a letter and a number, such as `C4`
     wording: str
+    denial: str = ""  # what it means if its pattern is absent; a descriptive claim has none
     measure: str  # what the finding's estimate is
     bar: str = ""  # what it takes to hold, in a sentence; a descriptive claim has none
-    source_value: float | None = None  # None where the source has no number for that measure
+    source_value: float | None = None  # None unless the source has a number of the same kind
     source_says: str = "ours"
     test: Callable[[Evidence], Finding]
     samples: tuple[Sample, ...] = ()  # what limits its counts, for `tokengeo plan`
@@ -179,9 +188,7 @@ class Claim(Generic[Evidence]):
     def find(self, evidence: Evidence) -> Finding:
         """Run the test."""
         finding = self.test(evidence)
-        if self.descriptive and np.isnan(finding.estimate.value):
-            return replace(finding, pattern=None, pattern_p=None)
-        if self.descriptive != (finding.pattern_p is None):
+        if finding.has_enough_data and self.descriptive != (finding.pattern is None):
             raise ValueError(f"{self.id} must either be descriptive or give a pattern.")
         return finding
 

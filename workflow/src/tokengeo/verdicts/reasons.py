@@ -1,107 +1,155 @@
-"""The sentence that says why a claim has its outcome."""
+"""Why a claim has its outcome: a plain sentence, and then the two numbers that were compared."""
 
 import math
 
-from tokengeo.verdicts.claim import Finding, Hurdle
+from tokengeo.verdicts.claim import AnyClaim, Finding, Hurdle
+
+CORRECTED = "after Holm's correction"
 
 
 def not_applicable(finding: Finding) -> str:
     """In the claim's own words."""
-    return _sentence(finding.why_unmeasured)
+    return sentence(finding.why_unmeasured)
 
 
-def too_little_data(finding: Finding) -> str:
-    """Which units are missing."""
+def too_little_data(claim: AnyClaim, finding: Finding) -> str:
+    """What is missing."""
     shortfalls = [
         f"{count} of the {unit.needed} {unit.name} that a verdict needs"
         for unit, count in finding.counts.items()
         if count < unit.needed
     ]
-    parts = [finding.why_unmeasured] if finding.why_unmeasured else []
-    if shortfalls:
-        parts.append(f"the run has {' and '.join(shortfalls)}")
-    return _sentence("; ".join(parts) or "the run has nothing to measure this on")
+    plain = "the run is too small to tell" if shortfalls else "the run has nothing to measure"
+    return sentences(
+        finding.why_unmeasured or plain,
+        f"the run has {' and '.join(shortfalls)}" if shortfalls else "",
+        _of_pattern(claim, finding),
+    )
 
 
-def described(measure: str, finding: Finding) -> str:
+def unmet_premise(claim: AnyClaim, finding: Finding) -> str:
+    """The premise with its own numbers, and then those that decide nothing."""
+    untested = _of_pattern(claim, finding)
+    return sentences(
+        f"the run cannot test this, because {finding.unmet_premise}",
+        untested and f"for what it is worth, {untested}",
+    )
+
+
+def described(claim: AnyClaim, finding: Finding) -> str:
     """The value of a claim that is not tested."""
-    return _sentence(f"{_value(measure, finding)}; this is measured and not tested")
-
-
-def holds(measure: str, finding: Finding, adjusted_p: float) -> str:
-    """The closest call."""
-    return _sentence(
-        f"{_value(measure, finding)} and every test is passed; in the closest, "
-        f"{_standing(finding, _weakest(finding))} (p = {adjusted_p:.2g} after Holm's correction)"
+    return sentences(
+        "this is measured and not tested",
+        f"{finding.measure or claim.measure} is {number(finding.estimate.value)}",
+        finding.unmet_premise and f"it may mean nothing, because {finding.unmet_premise}",
     )
 
 
-def refuted(measure: str, finding: Finding, hurdle: Hurdle, adjusted_p: float) -> str:
+def holds(claim: AnyClaim, finding: Finding, adjusted_p: float) -> str:
+    """The pattern, and the closest call among the other tests."""
+    closest = max(finding.hurdles[1:], key=lambda hurdle: hurdle.lead.margin_p, default=None)
+    return sentences(
+        claim.wording,
+        _of_pattern(claim, finding),
+        f"in the closest other test, {comparison(claim, finding, closest)}" if closest else "",
+        f"every test is passed by enough to matter (p = {adjusted_p:.2g} {CORRECTED})",
+    )
+
+
+def real_but_small(claim: AnyClaim, finding: Finding, adjusted_p: float) -> str:
+    """The lead that is least surely above its margin."""
+    hurdle = max(finding.hurdles, key=lambda hurdle: hurdle.lead.margin_p)
+    return sentences(
+        f"{claim.wording}, but not surely by enough to matter",
+        comparison(claim, finding, hurdle),
+        f"that lead of {number(hurdle.lead.size)} is real (p = {adjusted_p:.2g} {CORRECTED}), "
+        f"but is not shown to reach the margin of {number(hurdle.lead.margin)}",
+    )
+
+
+def refuted(claim: AnyClaim, finding: Finding, hurdle: Hurdle, adjusted_p: float) -> str:
     """Which lead is shown to be missing."""
-    margin = hurdle.lead.margin
-    shown = f"less than the {_number(margin)} that would matter" if margin else "more than chance"
-    if margin and hurdle.lead.size < 0:
-        shown = f"which rules out a lead of {_number(margin)}"
-    return _sentence(
-        f"{_value(measure, finding)}, but {_standing(finding, hurdle)}, {shown} "
-        f"(p = {adjusted_p:.2g} after Holm's correction)"
-    )
-
-
-def undecided(measure: str, finding: Finding, adjusted_p: float, level: float) -> str:
-    """Which test is not passed."""
-    if finding.why_unmeasured:
-        return _sentence(finding.why_unmeasured)
-    pattern = finding.hurdles[0]
-    failed = pattern if pattern.lead.p_value > level else _weakest(finding)
-    p_value = failed.lead.p_value
-    if p_value <= level:
-        why = f"not significant after Holm's correction (p = {p_value:.2g}, then {adjusted_p:.2g})"
-    else:
-        why = f"too uncertain to decide (p = {p_value:.2g})"
-    return _sentence(
-        f"{_value(measure, finding)}, and {_standing(finding, failed)}, which is {why}"
-    )
-
-
-def _weakest(finding: Finding) -> Hurdle:
-    return max(finding.hurdles, key=lambda hurdle: hurdle.lead.p_value)
-
-
-def _standing(finding: Finding, hurdle: Hurdle) -> str:
-    """Such as `it leads “random probes” (0.2) by 0.01`."""
-    name, size = hurdle.name, round(hurdle.lead.size, 12)  # so that a tie is 0
+    plain = claim.denial
     if hurdle.control:
-        name = f"“{name}”"
-        if not math.isnan(hurdle.control.estimate.value):
-            name += f" ({_number(hurdle.control.estimate.value)})"
-    if math.isnan(size):
-        return f"it is tested against {name}"
-    if hurdle.control and hurdle.control.is_condition:
-        return f"{name} {'clears' if size >= 0 else 'misses'} its bar by {_number(abs(size))}"
-    if hurdle.control and hurdle.control.is_added_to:
-        return f"added to {name} it {'gains' if size >= 0 else 'loses'} {_number(abs(size))}"
-    standing = f"it {'leads' if size >= 0 else 'trails'} {name} by {_number(abs(size))}"
-    # Some controls are met on other examples or on another scale than the claim's own value.
-    gap = finding.estimate.value - hurdle.control.estimate.value if hurdle.control else size
-    is_plain_gap = math.isnan(gap) or math.isclose(gap, size, rel_tol=0.05, abs_tol=1e-9)
-    return standing if is_plain_gap else f"measured in the same way as the control, {standing}"
+        plain = hurdle.control.denial or f"a duller explanation gives the same: {hurdle.name}"
+    margin = hurdle.lead.margin
+    shown = f"that rules out the lead of {number(margin)} that would matter"
+    return sentences(
+        plain,
+        comparison(claim, finding, hurdle),
+        f"{shown if margin else 'that miss is no chance'} (p = {adjusted_p:.2g} {CORRECTED})",
+    )
 
 
-def _value(measure: str, finding: Finding) -> str:
-    value = finding.estimate.value
+def undecided(claim: AnyClaim, finding: Finding, adjusted_p: float, level: float) -> str:
+    """Which test is not passed, and what the correction has to do with it."""
+    hurdle = finding.hurdles[0]
+    if hurdle.lead.p_value <= level:
+        hurdle = max(finding.hurdles, key=lambda hurdle: hurdle.lead.p_value)
+    lead = hurdle.lead
+    if lead.p_value <= level:
+        why = (
+            f"alone, that lead would count (p = {lead.p_value:.2g}), but not {CORRECTED} "
+            f"(p = {adjusted_p:.2g})"
+        )
+    elif lead.absent_p is not None and lead.absent_p <= level:
+        why = (
+            f"alone, that would count against the claim (p = {lead.absent_p:.2g}), but not "
+            f"{CORRECTED}"
+        )
+    else:
+        why = f"the difference is too uncertain to decide (p = {lead.p_value:.2g})"
+    wording = claim.wording
+    wording = wording[0].lower() + wording[1:] if _starts_with_a_word(wording) else wording
+    plain = f"the run cannot tell whether {wording}"
+    return sentences(plain, comparison(claim, finding, hurdle), why)
+
+
+def beside_source(claim: AnyClaim, finding: Finding) -> str:
+    """Empty unless the source has a number of the very kind of the claim's measure."""
+    if claim.source_value is None or math.isnan(finding.estimate.value):
+        return ""
+    ours, theirs = number(finding.estimate.value), number(claim.source_value)
+    return f"the source's {finding.measure or claim.measure} is {theirs}, and ours is {ours}"
+
+
+def comparison(claim: AnyClaim, finding: Finding, hurdle: Hurdle) -> str:
+    """Such as `accuracy is 0.8, against 0.7 for a bag of tokens`."""
+    lead = hurdle.lead
+    # Two numbers that differ get as many digits as it takes to see how much.
+    largest, gap = max(abs(lead.ours), abs(lead.theirs)), abs(lead.ours - lead.theirs)
+    digits = int(min(6, max(3, math.log10(largest / gap) + 2))) if gap > 0 else 3
+    ours, theirs = number(lead.ours, digits), number(lead.theirs, digits)
+    name = "the bar" if hurdle.control and hurdle.control.is_condition else hurdle.name
+    quantity = lead.quantity or finding.measure or claim.measure
+    return f"{quantity} is {ours}, against {theirs} for {name}"
+
+
+def _of_pattern(claim: AnyClaim, finding: Finding) -> str:
+    is_known = finding.pattern and not math.isnan(finding.pattern.size)
+    return comparison(claim, finding, finding.hurdles[0]) if is_known else ""
+
+
+def number(value: float, digits: int = 3) -> str:
+    """With a true minus sign."""
     if math.isnan(value):
-        return f"{measure} could not be measured"
-    return f"{measure} is {_number(value)}"
+        return "unknown"
+    return f"{'−' if value < 0 else ''}{abs(value):.{digits}g}"
 
 
-def _number(value: float) -> str:
-    return f"{value:.3g}".replace("-", "−", 1) if value < 0 else f"{value:.3g}"
+def sentences(*texts: str) -> str:
+    """Those that are not empty, each as a sentence."""
+    return " ".join(sentence(text) for text in texts if text)
 
 
-def _sentence(text: str) -> str:
-    # A symbol such as `q`, `p2` or `Δq` keeps its case.
-    first_word = text.split()[0].replace("-", "")
-    if first_word == "a" or (len(first_word) > 1 and first_word.isalpha() and first_word.isascii()):
+def sentence(text: str) -> str:
+    """With a capital and a full stop."""
+    if _starts_with_a_word(text):
         text = text[0].upper() + text[1:]
     return text.removesuffix(".") + "."
+
+
+def _starts_with_a_word(text: str) -> bool:
+    """A symbol such as `q`, `p2` or `Δq` keeps its case."""
+    first = text.split()[0].replace("-", "").rstrip(",")
+    return first in ("a", "A") or (len(first) > 1 and first.isalpha() and first.isascii())

@@ -34,12 +34,20 @@ class Estimate:
         centre, half = self.value, t * self.error
         if self.limits == SHARE:
             # Wilson's, at the effective sample size: no hit in 30 does not prove a share of 0.
-            variance = centre * (1 - centre)
-            inverse_size = self.error**2 / variance if variance else 1 / self.groups
-            shrinkage = t**2 * inverse_size
+            shrinkage = t**2 * self.inverse_size
             centre = (centre + shrinkage / 2) / (1 + shrinkage)
             half = np.hypot(half, shrinkage / 2) / (1 + shrinkage)
         return max(centre - half, self.limits[0]), min(centre + half, self.limits[1])
+
+    @property
+    def inverse_size(self) -> float:
+        """For a share: 1 over the number of independent trials that would give its error."""
+        variance = self.value * (1 - self.value)
+        return self.error**2 / variance if variance else 1 / self.groups
+
+    def no_surer_than(self, variance: float, count: int) -> "Estimate":
+        """Its error is at least that of a mean of `count` observations with this variance."""
+        return replace(self, error=float(np.maximum(self.error, np.sqrt(variance / max(1, count)))))
 
     def above(self, bound: float = 0) -> float:
         """The one-sided p-value against a true value of `bound` or less; 1 if it is undefined."""

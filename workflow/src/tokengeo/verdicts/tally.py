@@ -6,7 +6,8 @@ from typing import Any
 Stored = Mapping[str, Any]  # a claim's entry in `claims.json`
 
 OUTCOMES = {
-    "holds": "The claim reaches its bar and beats every tested control, after Holm's correction.",
+    "holds": "The pattern appears and beats every tested control, by enough to matter.",
+    "real but small": "It appears and beats them, but is not shown to be large enough to matter.",
     "contradicted": "The data show that the claimed pattern is absent.",
     "explained by a control": "The pattern appears, but a duller explanation gives it too.",
     "inconclusive": "The run cannot tell. This is no evidence that the claim is false.",

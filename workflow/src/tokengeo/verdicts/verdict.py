@@ -12,9 +12,9 @@ from tokengeo.verdicts.claim import AnyClaim, Control, Finding, Hurdle
 from tokengeo.verdicts.statistics import Estimate, holm, holm_level
 
 LEVEL = 0.05
-Ruling = Literal["supported", "not supported", "too little data", "descriptive"]
 Outcome = Literal[
     "holds",
+    "real but small",
     "contradicted",
     "explained by a control",
     "inconclusive",
@@ -25,13 +25,13 @@ Outcome = Literal[
 _BRIEF_KEYS = (
     "value",
     "interval",
-    "verdict",
     "outcome",
     "reason",
     "detectable",
     "pattern_appears",
     "beats_controls",
     "adjusted_p",
+    "adjusted_margin_p",
     "nulls",
     "details",
 )
@@ -51,7 +51,9 @@ class Verdict:
 
     claim: AnyClaim
     finding: Finding
-    adjusted_p: float | None  # after Holm's correction; None if the claim is outside it
+    # The finding's two p-values after Holm's correction; None if the claim is outside it.
+    adjusted_p: float | None
+    adjusted_margin_p: float | None
     level: float = LEVEL  # the greatest p-value that the correction would have let pass
     refutation: Refutation | None = None
     flags: tuple[str, ...] = ()  # sentences of warning
@@ -61,26 +63,9 @@ class Verdict:
     variants: Mapping[str, "Verdict"] = field(default_factory=dict)  # by their key in the record
 
     @property
-    def ruling(self) -> Ruling:
-        """Stored as `verdict`."""
-        if not self.finding.has_enough_data:
-            return "too little data"
-        if self.adjusted_p is None:
-            return "too little data" if math.isnan(self.finding.estimate.value) else "descriptive"
-        return "supported" if self.adjusted_p <= LEVEL else "not supported"
-
-    @property
     def outcome(self) -> Outcome:
-        """Which kind of answer the ruling is."""
-        if not self.finding.applies:
-            return "not applicable"
-        if self.ruling == "supported":
-            return "holds"
-        if self.ruling == "descriptive":
-            return "descriptive"
-        if self.refutation is None:
-            return "inconclusive"
-        return "explained by a control" if self.refutation.hurdle.is_rival else "contradicted"
+        """How the claim came out."""
+        return self._decision()[0]
 
     @property
     def measure(self) -> str:
@@ -89,19 +74,28 @@ class Verdict:
 
     @property
     def reason(self) -> str:
-        """One sentence with the numbers that decide the outcome."""
-        finding, measure = self.finding, self.measure
+        """A plain sentence, the numbers that decide the outcome, and the source's beside ours."""
+        source = reasons.beside_source(self.claim, self.finding)
+        return reasons.sentences(self._decision()[1], source, self.finding.remark)
+
+    def _decision(self) -> tuple[Outcome, str]:
+        claim, finding = self.claim, self.finding
         if not finding.applies:
-            return reasons.not_applicable(finding)
-        if self.ruling == "too little data":
-            return reasons.too_little_data(finding)
-        if self.adjusted_p is None:
-            return reasons.described(measure, finding)
-        if self.ruling == "supported":
-            return reasons.holds(measure, finding, self.adjusted_p)
+            return "not applicable", reasons.not_applicable(finding)
+        if finding.unmet_premise and finding.pattern:
+            return "inconclusive", reasons.unmet_premise(claim, finding)
+        if not finding.has_enough_data:
+            return "inconclusive", reasons.too_little_data(claim, finding)
+        if self.adjusted_p is None or self.adjusted_margin_p is None:
+            return "descriptive", reasons.described(claim, finding)
+        if self.adjusted_margin_p <= LEVEL:
+            return "holds", reasons.holds(claim, finding, self.adjusted_margin_p)
+        if self.adjusted_p <= LEVEL:
+            return "real but small", reasons.real_but_small(claim, finding, self.adjusted_p)
         if refutation := self.refutation:
-            return reasons.refuted(measure, finding, refutation.hurdle, refutation.adjusted_p)
-        return reasons.undecided(measure, finding, self.adjusted_p, LEVEL)
+            why = reasons.refuted(claim, finding, refutation.hurdle, refutation.adjusted_p)
+            return "explained by a control" if refutation.hurdle.is_rival else "contradicted", why
+        return "inconclusive", reasons.undecided(claim, finding, self.adjusted_p, LEVEL)
 
     @property
     def detectable(self) -> float | None:
@@ -119,7 +113,7 @@ class Verdict:
         return self._is_significant(self.finding.controls_p)
 
     def _is_significant(self, p_value: float | None) -> bool | None:
-        if p_value is None or self.ruling in ("descriptive", "too little data"):
+        if p_value is None or not self.finding.has_enough_data:
             return None
         return p_value <= LEVEL
 
@@ -144,7 +138,6 @@ class Verdict:
             "source_value": claim.source_value,
             "source_says": claim.source_says,
             **_estimate_record(finding.estimate),
-            "verdict": self.ruling,
             "outcome": self.outcome,
             "reason": self.reason,
             "detectable": self.detectable,
@@ -152,6 +145,7 @@ class Verdict:
             "beats_controls": self.beats_controls,
             "pattern_p": finding.pattern_p,
             "adjusted_p": self.adjusted_p,
+            "adjusted_margin_p": self.adjusted_margin_p,
             "nulls": [self._control_record(control) for control in finding.controls],
             "counts": {
                 unit.name: {"found": int(count), "needed": unit.needed}
@@ -206,13 +200,20 @@ def _judge_together(family: Mapping[AnyClaim, Finding]) -> dict[str, Verdict]:
     }
     p_values = {claim: finding.p_value for claim, finding in tested.items()}
     adjusted = dict(zip(tested, holm(list(p_values.values())), strict=True))
+    margin_p_values = [finding.margin_p for finding in tested.values()]
+    adjusted_margin = dict(zip(tested, holm(margin_p_values), strict=True))
     refutations = _refutations(tested)
     verdicts = {}
     for claim, finding in family.items():
         others = [p_value for other, p_value in p_values.items() if other is not claim]
         level = holm_level(others, LEVEL)
         verdicts[claim.id] = Verdict(
-            claim, finding, adjusted.get(claim), level, refutations.get(claim)
+            claim,
+            finding,
+            adjusted.get(claim),
+            adjusted_margin.get(claim),
+            level,
+            refutations.get(claim),
         )
     return verdicts
 
@@ -223,7 +224,7 @@ def _refutations(tested: Mapping[AnyClaim, Finding]) -> dict[AnyClaim, Refutatio
         (claim, hurdle, hurdle.lead.absent_p)
         for claim, finding in tested.items()
         for hurdle in finding.hurdles
-        if finding.has_enough_data and hurdle.lead.absent_p is not None
+        if finding.can_decide and hurdle.lead.absent_p is not None
     ]
     adjusted = holm([absent_p for _, _, absent_p in opposed])
     shown: dict[AnyClaim, list[Refutation]] = {}

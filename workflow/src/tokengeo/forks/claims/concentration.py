@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from tokengeo.forks.claims.points import PER_POINT, RANDOM_TOKENS, RESCALED, Draws, Points
@@ -9,10 +10,12 @@ from tokengeo.forks.claims.spread import Spread
 from tokengeo.geometry.ablations import unit
 from tokengeo.verdicts import leads
 from tokengeo.verdicts.claim import Control, Finding, Unit
+from tokengeo.verdicts.reasons import number
 from tokengeo.verdicts.statistics import Estimate, resamples
 
 TOKEN_PAIRS = Unit("token pairs", needed=12)
 MARGIN = 0.02  # of the variance
+RESCALINGS = {0.1: "a tenth as long", 10: "ten times as long"}
 
 
 def concentration(points: Points) -> Finding:
@@ -28,44 +31,60 @@ def concentration(points: Points) -> Finding:
     def share(spread: Spread) -> Estimate:
         return Estimate(spread.share(), float(resampled(spread).std()), pairs.nunique())
 
-    def gap(ours: Spread, theirs: Spread) -> Estimate:
-        error = float((resampled(ours) - resampled(theirs)).std())
-        return Estimate(ours.share() - theirs.share(), error, pairs.nunique())
-
     def lead(ours: Spread, theirs: Spread) -> leads.Lead:
-        return leads.above(gap(ours, theirs), margin=MARGIN)
+        error = float((resampled(ours) - resampled(theirs)).std())
+        gap = Estimate(ours.share() - theirs.share(), error, pairs.nunique())
+        return leads.by_gap(gap, theirs.share(), margin=MARGIN)
 
-    # The rescaled rotation is only shown: its first component is the holonomy's own angle.
-    over = {
-        name: lead(points.spread, spread)
-        for name, spread in ablated.by_rotation.items()
-        if name != RESCALED
-    }
-    # Even random weights pick their two tokens for z, which random embeddings do not imitate.
-    over[RANDOM_TOKENS] = leads.above_margin(
-        gap(points.spread, ablated.by_rotation[RANDOM_TOKENS]), MARGIN
-    )
+    # The rescaled rotation's first component is the holonomy's own angle, so it is only shown.
+    untested = (PER_POINT, RESCALED, RANDOM_TOKENS)
     controls = [
-        Control(name, share(spread), None if name == PER_POINT else over.get(name))
+        Control(name, share(spread), None if name in untested else lead(points.spread, spread))
         for name, spread in ablated.by_rotation.items()
     ]
+    # Even random weights pick their two tokens for z, which random embeddings do not imitate.
+    # That shows in q's part along z, and a little in the rest.
+    without_z = Spread(points.without_z(points.q))
+    over_random_tokens = lead(without_z, ablated.random_tokens_without_z).only_beyond_its_margin()
     # A few long vectors can fill two components on their own.
     directions = Spread(unit(points.q))
     controls += [
+        Control("q with z projected out", share(without_z)),
+        Control(
+            "random token embeddings, with z projected out",
+            share(ablated.random_tokens_without_z),
+            over_random_tokens.of("with z projected out, the share in two components"),
+        ),
         Control("q at unit length", share(directions)),
         Control(
-            "rotations inside the span, with both at unit length",
+            "rotations inside the span, at unit length",
             share(ablated.in_span_at_unit_length),
-            lead(directions, ablated.in_span_at_unit_length),
+            lead(directions, ablated.in_span_at_unit_length).of(
+                "with q at unit length, the share in two components"
+            ),
+        ),
+        *(
+            Control(f"median degrees that q turns with embeddings {words}", _turn(points, scale))
+            for scale, words in RESCALINGS.items()
         ),
     ]
+    by_chance = ablated.by_rotation[PER_POINT]
     return Finding(
         estimate=share(points.spread),
-        pattern=over[PER_POINT],
+        pattern=lead(points.spread, by_chance),
         against=PER_POINT,
         controls=controls,
         counts={TOKEN_PAIRS: pairs.nunique()},
+        remark=(
+            f"in the paper's own test, that is set against {number(by_chance.share())} for a "
+            "random rotation, where the paper has 0.348"
+        ),
     )
+
+
+def _turn(points: Points, scale: float) -> Estimate:
+    cosines = np.vecdot(unit(points.q), unit(points.q_with_embeddings_times(scale)))
+    return Estimate(float(np.degrees(np.arccos(np.clip(np.median(cosines), -1, 1)))))
 
 
 def ablation_rows(points: Points) -> pd.DataFrame:

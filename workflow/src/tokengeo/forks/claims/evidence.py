@@ -13,7 +13,6 @@ from tokengeo.forks.claims.swaps import SwapEvidence
 from tokengeo.forks.comparison import Grader
 from tokengeo.forks.outputs import RESIDUALS
 from tokengeo.forks.task import AnyTask
-from tokengeo.geometry.rotation import holonomy
 from tokengeo.randomness import Stream, generator
 
 LEAST_POINTS = 3  # for three principal components
@@ -47,9 +46,15 @@ class ForkEvidence(SwapEvidence):
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        """The swaps that are the points, with a number for each token `pair`."""
+        """The swaps that are the points, with a number for each `pair` of `tokens`."""
         sample, _ = self.draw_sample()
-        return sample.assign(pair=sample.groupby(["token1", "token2"]).ngroup())
+        greedy = self.table(self.study.outputs.greedy, ["pieces", "runner_up_pieces"])
+        pieces = greedy.set_index("problem").loc[sample["problem"]].to_numpy()
+        tokens = [
+            f"{first[step]!r} → {second[step]!r}"
+            for (first, second), step in zip(pieces, sample["step"], strict=True)
+        ]
+        return sample.assign(pair=sample.groupby(["token1", "token2"]).ngroup(), tokens=tokens)
 
     @property
     def has_points(self) -> bool:
@@ -77,16 +82,12 @@ class ForkEvidence(SwapEvidence):
     def points(self, charge_mode: str) -> Points:
         """The sample, with the holonomy under that mode."""
         vectors = self.vectors
-        span = vectors.z, vectors.v1, vectors.v2
-        gradient = vectors.gradient if charge_mode == "varying" else None
-        epsilon = self._transport_settings["epsilon"]
-        rotation = holonomy(*span, self.sample["charge"], gradient, epsilon)
         return Points(
             table=self.sample,
-            span=span,
+            span=(vectors.z, vectors.v1, vectors.v2),
             y=vectors.y,
-            displace=rotation.displace,
-            angle=rotation.angle,
+            gradient=vectors.gradient if charge_mode == "varying" else None,
+            epsilon=self._transport_settings["epsilon"],
             seed=self.seed,
         )
 

@@ -1,6 +1,6 @@
 """The tables behind the figures that every study of forks has."""
 
-from tokengeo.forks.outputs import ForkOutputs
+from tokengeo.forks.outputs import STEP, ForkOutputs
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column, Table
 
 CHARGE_MODE = Column("charge_mode", TEXT, "`varying` or `frozen`")
@@ -20,6 +20,27 @@ def ablations_of(outputs: ForkOutputs) -> Table:
     )
     path = f"{outputs.folder}/figures/ablations.parquet"
     return Table(path, "Each `q` of the holonomy and of every other rotation", columns)
+
+
+def picture_of(outputs: ForkOutputs) -> Table:
+    """A study's table of q's ears and lines, and of the same plot redrawn."""
+    columns = (
+        outputs.key,
+        STEP,
+        Column("tokens", TEXT, "The greedy token and the runner-up"),
+        Column("residual", TEXT, "`greedy` or `branch`"),
+        Column("ray", TEXT, "`left ear`, `right ear`, `greedy line`, `branch line`, or empty"),
+        *(Column(f"pc{n}", FLOAT, f"On principal component {n}, from q = 0") for n in (1, 2, 3)),
+        *(
+            Column(f"redrawn_pc{n}", FLOAT, f"In another {outputs.problem}'s context, or null")
+            for n in (1, 2, 3)
+        ),
+        Column("share", FLOAT, "Of the variance, in two components"),
+        Column("r_squared", FLOAT, "Of the redrawn plot for the real one, in those two"),
+        CHARGE_MODE,
+    )
+    path = f"{outputs.folder}/figures/ears_and_lines.parquet"
+    return Table(path, "Each `q` with its ear or line, and where it is redrawn", columns)
 
 
 def predictors_of(outputs: ForkOutputs) -> Table:

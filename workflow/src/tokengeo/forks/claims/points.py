@@ -11,6 +11,7 @@ import pandas as pd
 from tokengeo.forks.claims.spread import Array, Spread
 from tokengeo.geometry import ablations
 from tokengeo.geometry.ablations import unit
+from tokengeo.geometry.rotation import Holonomy, holonomy
 from tokengeo.randomness import Stream, generator
 
 PER_POINT = "a random rotation per point"
@@ -37,6 +38,9 @@ class Draws(IntEnum):
     RANK_RESAMPLES = 7
     COORDINATE_SHUFFLES = 8
     TREND_RESAMPLES = 9
+    CONTEXTS = 10
+    REDRAWING_RESAMPLES = 11
+    RANDOM_PLOTS = 12
 
 
 @dataclass(frozen=True)
@@ -45,27 +49,66 @@ class AblatedSpreads:
 
     by_rotation: dict[str, Spread]
     in_span_at_unit_length: Spread
+    random_tokens_without_z: Spread
 
 
 @dataclass(frozen=True, kw_only=True)
 class Points:
     """Swaps that change the answer, and the rotation at each."""
 
-    table: pd.DataFrame  # problem, step, token1, token2, and pair, which numbers their pairs
+    # problem, step, charge, token1, token2, their text as `tokens`, and `pair`, which numbers them
+    table: pd.DataFrame
     span: tuple[Array, Array, Array]  # z, v1, v2, each [point, n]
     y: Array  # [point, greedy or branch, n]
-    displace: Callable[[Array], Array]  # y to q, both [point, n]
-    angle: Array
+    gradient: Array | None  # of the log charge, [point, n]; None freezes it
+    epsilon: float
     seed: int
+
+    def _holonomy(self, contexts: Array | slice = slice(None), scale: float = 1) -> Holonomy:
+        z, v1, v2 = self.span
+        gradient = None if self.gradient is None else self.gradient[contexts]
+        tokens = (v1, v2) if scale == 1 else (scale * v1, scale * v2)
+        return holonomy(z[contexts], *tokens, self.table["charge"], gradient, self.epsilon)
+
+    @cached_property
+    def _own_holonomy(self) -> Holonomy:
+        return self._holonomy()
+
+    @property
+    def angle(self) -> Array:
+        """Of each point's rotation."""
+        return self._own_holonomy.angle
+
+    def displace(self, y: Array) -> Array:
+        """From y to q, both [point, n]."""
+        return self._own_holonomy.displace(y)
 
     def rng(self, draws: Draws) -> np.random.Generator:
         """That stream, from its start."""
         return generator(self.seed, Stream.GEOMETRY_CONTROLS, draws)
 
     def q_of(self, y: Array) -> Array:
+        """Had the points these residuals."""
+        return self._displaced(self.displace, y)
+
+    def q_in_context_of(self, donors: Array) -> Array:
+        """Each point keeps its two tokens and its charge, and takes all else from its donor."""
+        return self._displaced(self._holonomy(donors).displace, self.y[donors])
+
+    def q_with_embeddings_times(self, scale: float) -> Array:
+        """A model whose embeddings and residuals are that much longer gives the same answers."""
+        return self._displaced(self._holonomy(scale=scale).displace, self.y)
+
+    def _displaced(self, displace: Callable[[Array], Array], y: Array) -> Array:
         """In units of the largest angle, since q's squares could underflow in float32."""
-        moved = [self.displace(y[:, i]) / self.angle.max() for i in range(y.shape[1])]
+        moved = [displace(y[:, i]) / self.angle.max() for i in range(y.shape[1])]
         return np.stack(moved, axis=1).astype(np.float32)
+
+    def without_z(self, q: Array) -> Array:
+        """The part of each vector that is at right angles to its point's z."""
+        along = unit(self.span[0])[:, None]
+        rest: Array = q - np.vecdot(q, along)[..., None] * along
+        return rest
 
     @cached_property
     def q(self) -> Array:
@@ -125,7 +168,9 @@ class Points:
             by_rotation[name] = Spread(q)
             if name == IN_SPAN:
                 in_span_at_unit_length = Spread(unit(q))
-        return AblatedSpreads(by_rotation, in_span_at_unit_length)
+            if name == RANDOM_TOKENS:
+                random_tokens_without_z = Spread(self.without_z(q))
+        return AblatedSpreads(by_rotation, in_span_at_unit_length, random_tokens_without_z)
 
 
 def branch_minus_greedy(vectors: Array) -> Array:

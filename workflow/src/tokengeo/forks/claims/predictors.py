@@ -53,13 +53,14 @@ def predicts_significance(swaps: pd.DataFrame, unit: Unit, seed: int) -> Finding
         gain = bootstrap(lambda weights: joint(weights) - without(weights), problems, rng)
         baseline = bootstrap(without, problems, rng)
         # No baseline has exactly the right form, so a gain below the margin may be its misfit.
-        return Control(name, baseline, leads.above_margin(gain, GAIN_MARGIN), is_added_to=True)
+        lead = leads.by_gap(gain, baseline.value, margin=GAIN_MARGIN).only_beyond_its_margin()
+        return Control(name, baseline, lead.of("with the geometry added, the held-out AUROC"))
 
     estimate = bootstrap(area_of(GEOMETRY), problems, rng)
     return Finding(
         estimate=estimate,
         pattern=leads.above(estimate, 0.5, margin=MARGIN),
-        against="chance (0.5)",
+        against="chance",
         controls=[added_to(name, columns) for name, columns in BASELINES.items()],
         counts={unit: with_rarer_outcome},
     )

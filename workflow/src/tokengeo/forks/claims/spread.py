@@ -17,13 +17,20 @@ class Spread:
         vectors = population.reshape(-1, population.shape[-1])
         scale = np.abs(vectors).max() or 1
         vectors = vectors / scale
-        vectors -= vectors.mean(axis=0)
+        centre = vectors.mean(axis=0)
+        vectors -= centre
         self._squared_lengths = np.einsum("ij,ij->i", vectors, vectors).astype(float)
         components = min(KEPT_COMPONENTS, *vectors.shape)
         pca = PCA(components, copy=False, svd_solver="randomized", random_state=0)
         self._scores = pca.fit_transform(vectors).astype(float)
-        # [point, residual, component], for the first three.
+        self._axes = pca.components_[:3]
+        # Both [point, residual, component], for the first three: from the mean, and from zero.
         self.scores = (self._scores[:, :3] * scale).reshape(*population.shape[:-1], 3)
+        self.from_zero = self.scores + self.project(centre * scale)
+
+    def project(self, vectors: Array) -> Array:
+        """As `from_zero`, for any vectors."""
+        return (vectors @ self._axes.T).astype(float)
 
     def share(self, weights: Array | None = None) -> float:
         """Of the variance, in two components. `weights` has one entry per point."""

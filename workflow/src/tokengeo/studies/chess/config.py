@@ -252,6 +252,17 @@ class ChessConfig(CoreConfig):
         return self
 
     @model_validator(mode="after")
+    def _regions_name_their_charge(self) -> Self:
+        for name, model in self.models.items():
+            has_regions = model.ear_regions or model.line_regions
+            if has_regions and "charge" not in self.holonomy.model_fields_set:
+                raise ValueError(
+                    f"models.{name} has regions, which fit one charge mode alone: set "
+                    "holonomy.charge to the one on whose plot they were drawn"
+                )
+        return self
+
+    @model_validator(mode="after")
     def _forcing_has_a_cue(self) -> Self:
         if self.branching.uses_forced_answers and not self.prompt.cue.strip():
             raise ValueError(

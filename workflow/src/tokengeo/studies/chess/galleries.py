@@ -23,7 +23,7 @@ DRAWING_STAGES = (
     drawing_stage("sweep_figure", "Validation accuracy by layer.", SWEEP, swept_models),
     drawing_stage("chess_figures", "Probes, evaluations and couplings.", RESULTS, per_model(STUDY)),
     drawing_stage(
-        "geometry_figures", "The paper's figures 1, 6 to 8 and 10.", GEOMETRY, per_model(STUDY)
+        "geometry_figures", "The paper's figures 1, 5 to 8 and 10.", GEOMETRY, per_model(STUDY)
     ),
     drawing_stage("predictors_figure", "The fork predictors.", PREDICTORS, per_model(STUDY)),
     drawing_stage("models_figure", "The models side by side.", ALL_MODELS, once(STUDY)),

@@ -13,6 +13,9 @@ GEOMETRY = Gallery(f"{_PACKAGE}.geometry", f"{FOLDER}/figures", "{model}", "Ques
 GALLERIES = (GEOMETRY,)
 DRAWING_STAGES = (
     drawing_stage(
-        "questions_geometry_figures", "Fork predictors and ablations.", GEOMETRY, per_model(STUDY)
+        "questions_geometry_figures",
+        "Fork predictors, and the plots of q.",
+        GEOMETRY,
+        per_model(STUDY),
     ),
 )

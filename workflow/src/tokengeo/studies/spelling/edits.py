@@ -10,6 +10,7 @@ from tokengeo.studies.spelling.tokens import LETTERS
 
 Vectors = NDArray[np.float32]
 PUSHBACKS = ("pushback", "random_pushback", "other_pushback")
+TO_BOUNDARY = ("to_boundary", "random_to_boundary")
 ADDITIONS = ("add_raw", "add_equal", "add_random")
 
 
@@ -31,6 +32,7 @@ class Editor:
     """Moves an embedding along the first-letter probes, or along a control's direction."""
 
     weights: Vectors  # [letter, n]: the first-letter probes
+    biases: Vectors
     mean_distance: float  # of the tokens to their centroid
     seed: int
     erase: Callable[[Vectors], Vectors] | None = None
@@ -49,17 +51,26 @@ class Editor:
             return vector.copy()
         if edit == "leace" and self.erase:
             return self.erase(vector)
-        if edit in ("random_pushback", "add_random"):
+        if edit in ("random_pushback", "random_to_boundary", "add_random"):
             direction = random_direction(self.seed, token, letter, len(vector))
         elif edit == "other_pushback":
             direction = self.unit(other_letters(self.seed, token, letter, 1)[0])
         elif edit == "add_raw":
             mean_length = np.linalg.norm(self.weights, axis=1).mean()
             direction = self.weights[LETTERS.index(letter)] / mean_length
-        elif edit in ("pushback", "add_equal"):
+        elif edit in ("pushback", "to_boundary", "add_equal"):
             direction = self.unit(letter)
         else:
             raise ValueError(f"There is no edit {edit}.")
-        scale = -float(vector @ self.unit(letter)) if edit in PUSHBACKS else self.mean_distance
-        edited: Vectors = vector + np.float32(amount * scale) * direction
+        edited: Vectors = vector + np.float32(amount * self._step(vector, edit, letter)) * direction
         return edited
+
+    def _step(self, vector: Vectors, edit: str, letter: str) -> float:
+        """How far an amount of 1 goes."""
+        if edit in PUSHBACKS:
+            return -float(vector @ self.unit(letter))
+        if edit in TO_BOUNDARY:  # a token that the probe rejects already stays where it is
+            index = LETTERS.index(letter)
+            logit = float(vector @ self.weights[index] + self.biases[index])
+            return -max(logit, 0) / float(np.linalg.norm(self.weights[index]))
+        return self.mean_distance

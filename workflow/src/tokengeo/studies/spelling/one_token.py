@@ -33,6 +33,7 @@ class Reading:
     token: int
     name: str  # of the edit
     cosines: dict[str, float]  # with each letter's probe
+    gap_share: float  # the edit's length
     by_cosine: str
     by_logit: str
     output: str
@@ -70,12 +71,13 @@ def read_token(
     trials = ask_definition(
         prompter, setup["definition"], trials, vectors, folder=folder, max_tokens=setup["limit"]
     )
-    all_cosines = cosines(vectors, lexicon.weights).tolist()
+    all_cosines = cosines(vectors, lexicon.folded_weights).tolist()
     return [
         Reading(
             token=token,
             name=name,
             cosines=dict(zip(LETTERS, own_cosines, strict=True)),
+            gap_share=trial["gap_share"],
             by_cosine=trial["by_cosine"],
             by_logit=trial["by_logit"],
             output=trial["output"],

@@ -63,9 +63,10 @@ _EDITED_TOKEN = (
     WORD,
     FIRST_LETTER,
     Column("held_out", FLAG, "Whether the token is all-Roman and was kept from the probes"),
-    Column("by_cosine", TEXT, "The letter whose probe has the greatest cosine after the edit"),
+    Column("by_cosine", TEXT, "The letter whose probe has the greatest cosine, bias folded in"),
     Column("by_logit", TEXT, "The letter whose probe has the greatest logit after the edit"),
     Column("distance", DISTANCE.type, "From the edited embedding to the centroid"),
+    Column("gap_share", pa.float32(), "Length of the edit, in class gaps of `letter`'s probe"),
     Column("output", TEXT, "The model's likeliest token, when asked for the first letter"),
     SAID,
 )

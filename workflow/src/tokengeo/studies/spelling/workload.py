@@ -1,7 +1,7 @@
 """How much work the prompts imply, before anything has run."""
 
 from tokengeo.studies.spelling.config import SpellingConfig
-from tokengeo.studies.spelling.edits import ADDITIONS, PUSHBACKS
+from tokengeo.studies.spelling.edits import ADDITIONS, PUSHBACKS, TO_BOUNDARY
 from tokengeo.studies.spelling.glitch_tokens import POST_GLITCH_TOKENS
 from tokengeo.studies.spelling.long_tokens import ERASED_PLACES
 from tokengeo.studies.spelling.prompting.trials import LETTERS_ADDED
@@ -13,7 +13,7 @@ TOKENS_AFTER_EDIT = 7
 def letter_shard_tokens(config: SpellingConfig) -> float:
     """The tokens that one job of `letter_prompts` computes."""
     section, samples = config.spelling, config.spelling.samples
-    per_pushed_token = len(PUSHBACKS) * len(section.pushback_k) + 1  # the last is LEACE
+    per_pushed_token = len(PUSHBACKS) * len(section.pushback_k) + len(TO_BOUNDARY) + 1  # LEACE
     per_added_token = LETTERS_ADDED * len(ADDITIONS) * len(section.addition_sizes)
     edits = samples.pushback * per_pushed_token + samples.addition * per_added_token
     prompts = samples.first_letter + 2 * samples.presence + edits

@@ -1,9 +1,14 @@
 """A q's strongest coupling within a set of probes."""
 
 import numpy as np
-from scipy.special import gammaln
 
+from tokengeo.forks.claims.points import Draws
 from tokengeo.forks.claims.spread import Array
+from tokengeo.studies.chess.claims.board_points import BoardPoints
+
+SIMILAR_BOARDS = 5
+NEAREST_GAMES = 5
+SIMILAR_PLIES = 10
 
 
 def best(coupling: Array, members: Array) -> Array:
@@ -12,33 +17,24 @@ def best(coupling: Array, members: Array) -> Array:
     return np.where(members.any(axis=1), greatest, np.nan)
 
 
-class BulkSubsets:
-    """Every set of bulk probes that is as large as a point's active set."""
-
-    def __init__(self, active: Array) -> None:
-        self._active = active
-        size = np.count_nonzero(active, axis=1, keepdims=True)
-        bulk = active.shape[1] - size
-        # With the active probes sorted first, a place has this many weaker bulk probes.
-        weaker = np.arange(active.shape[1]) - size
-        with np.errstate(invalid="ignore"):
-            chance = np.exp(_log_choose(weaker, size - 1) - _log_choose(bulk, size))
-        chance = np.where(weaker >= size - 1, chance, 0)
-        has_subsets = (size > 0) & (size <= bulk)
-        self._chance_of_being_best = np.where(has_subsets, chance, np.nan).astype(np.float32)
-
-    def best(self, coupling: Array) -> Array:
-        """[point, residual]: the mean over those sets of the greatest coupling in each."""
-        ranked = np.sort(np.where(self._active[:, None], -1, coupling), axis=-1)
-        expected: Array = np.vecdot(ranked, self._chance_of_being_best[:, None])
-        return expected
-
-    def excess(self, coupling: Array) -> Array:
-        """Per point, by how much its best active coupling exceeds that."""
-        excess: Array = best(coupling, self._active) - self.best(coupling).mean(axis=1)
-        return excess
+def best_on_similar_boards(points: BoardPoints, coupling: Array) -> Array:
+    """Per point, the mean of `best` over a few other games' boards; NaN if none is similar."""
+    rng = points.rng(Draws.RIVAL_PROBE_SETS)
+    draws = [best(coupling, _similar_boards(points, rng)) for _ in range(SIMILAR_BOARDS)]
+    return np.asarray(np.mean(draws, axis=0))
 
 
-def _log_choose(n: Array, k: Array) -> Array:
-    found: Array = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-    return found
+def _similar_boards(points: BoardPoints, rng: np.random.Generator) -> Array:
+    """Per point, the active set of another game at its side and a similar ply, or none."""
+    plies = points.plies.to_numpy()
+    chosen = np.zeros_like(points.active)
+    for own in np.unique(points.board_of_point):
+        gap = np.abs(plies - plies[own])
+        is_similar = (gap % 2 == 0) & (gap <= SIMILAR_PLIES)
+        is_similar[own] = False
+        if is_similar.any():
+            widest_gap = np.sort(gap[is_similar])[:NEAREST_GAMES].max()
+            nearest = np.flatnonzero(is_similar & (gap <= widest_gap))
+            rows = np.flatnonzero(points.board_of_point == own)
+            chosen[rows] = points.boards.on_board[rng.choice(nearest, len(rows))]
+    return chosen

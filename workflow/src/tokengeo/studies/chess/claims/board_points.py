@@ -81,6 +81,15 @@ class BoardPoints(Points):
         pieces = self.labels.groupby(self.labels["owner"] + "_" + self.labels["piece"], sort=False)
         return {str(name): np.asarray(probes) for name, probes in pieces.indices.items()}
 
+    def of_other_games(self, values: Array) -> Array:
+        """Per point, the mean over other games' points with its token pair, or NaN."""
+        flat = values.reshape(len(values), -1)
+        means = np.empty_like(flat)
+        for rows in self.rows_by_pair:
+            games = self.games[rows]
+            means[rows] = as_weights(games[:, None] != games).astype(flat.dtype) @ flat[rows]
+        return means.reshape(values.shape)
+
     def by_piece(self, coupling: Array) -> pd.DataFrame:
         """[point, piece]: the mean over that piece's probes."""
         return pd.DataFrame(
@@ -92,14 +101,16 @@ class BoardPoints(Points):
         coupling = np.abs(self.cosines(branch_minus_greedy(vectors)))
         return self.by_piece(coupling).mean(axis=1).to_numpy()
 
-    def shuffled_couplings(self, vectors: Array) -> Iterator[Array]:
+    def shuffled_couplings(
+        self, vectors: Array, shuffles: int = COORDINATE_SHUFFLES
+    ) -> Iterator[Array]:
         """Couplings to the probes with their coordinates shuffled, which keeps their angles.
 
         A few directions that many points share may meet the probes by chance, in all games alike.
         """
         directions = unit(vectors.reshape(-1, vectors.shape[-1]))
         rng = self.rng(Draws.COORDINATE_SHUFFLES)
-        for _ in range(COORDINATE_SHUFFLES):
+        for _ in range(shuffles):
             cosines = directions @ rng.permutation(self.directions.T)
             yield np.abs(cosines).reshape(*vectors.shape[:-1], -1)
 
@@ -115,6 +126,13 @@ class BoardPoints(Points):
             mix = 1 / count + (noise - noise.mean(axis=1, keepdims=True)) / max(1, count - 1) ** 0.5
             mix /= np.sqrt(np.sum(mix @ overlaps * mix, axis=1, keepdims=True))  # to unit length
             yield np.abs(cosines.reshape(-1, count) @ mix.T).reshape(cosines.shape)
+
+
+def as_weights(members: Array) -> Array:
+    """Rows that sum to one; NaN for an empty one."""
+    with np.errstate(invalid="ignore"):
+        weights: Array = members / members.sum(axis=1, keepdims=True)
+    return weights
 
 
 def mean_coupling(coupling: Array, members: Array) -> Array:

@@ -43,5 +43,4 @@ CLAIM = ChessClaim(
     test=_test,
     figures=("evaluation_shift", "shift_beside_random"),
     descriptive=True,
-    uses_shifts=True,
 )

@@ -9,7 +9,8 @@ from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.samples import held_out
 from tokengeo.studies.chess.games.departed import DEPARTED
 from tokengeo.verdicts.claim import Control, Finding, Unit
-from tokengeo.verdicts.leads import above
+from tokengeo.verdicts.leads import above, paired
+from tokengeo.verdicts.reasons import number
 from tokengeo.verdicts.statistics import mean
 
 CHANCE = 0.5
@@ -34,7 +35,7 @@ def _test(evidence: ChessEvidence) -> Finding:
     return Finding(
         estimate=estimate,
         pattern=above(estimate, CHANCE, margin=CHANCE_MARGIN),
-        against="chance (0.5)",
+        against="chance",
         controls=[
             *_rivals(random, "random"),
             _against_chance(matched, "matched"),
@@ -59,13 +60,17 @@ def _test(evidence: ChessEvidence) -> Finding:
             "labels_with_departed_negatives": departed["label"].nunique(),
             "above_chance_at_branch_points_p": at_branches.above(CHANCE),
         },
+        remark=(
+            f"the median probe's accuracy is {number(by_label.median())}, where the paper has "
+            "0.966 (Qwen) and 0.887 (Mistral)"
+        ),
     )
 
 
 def _against_chance(trials: pd.DataFrame, negatives: str) -> Control:
     accuracy = mean(trials["probe"], trials["game"])
     # A probe at chance here leads no rival either, and the reason should name that rival.
-    lead = replace(above(accuracy, CHANCE), absent_p=None)
+    lead = replace(above(accuracy, CHANCE), absent_p=None).of(f"accuracy on {negatives} negatives")
     return Control(f"{negatives} negatives, against chance", accuracy, lead, is_condition=True)
 
 
@@ -78,7 +83,7 @@ def _rivals(trials: pd.DataFrame, negatives: str) -> list[Control]:
         # Most pieces stand where they last went, so a true but imperfect board can lose to
         # mentions, unless the negatives are pieces that have gone.
         is_tested = column != "mentions" or negatives == DEPARTED
-        lead = above(mean(trials["probe"] - trials[column], games), margin=RIVAL_MARGIN)
+        lead = paired(trials["probe"], trials[column], games, margin=RIVAL_MARGIN)
         accuracy = mean(trials[column], games)
         controls.append(Control(name + suffix, accuracy, lead if is_tested else None))
     return controls
@@ -87,12 +92,12 @@ def _rivals(trials: pd.DataFrame, negatives: str) -> list[Control]:
 CLAIM = ChessClaim(
     id="C2",
     wording="Probes read the board",
+    denial="The probes do no better than chance",
     measure="mean held-out accuracy",
     bar=(
         "Accuracy on held-out games must be above one half, and above that of every rival that "
         "has no board."
     ),
-    source_value=0.966,
     source_says="median 0.966 (Qwen), 0.887 (Mistral)",
     test=_test,
     samples=(held_out(GAMES), held_out(DEPARTED_GAMES)),

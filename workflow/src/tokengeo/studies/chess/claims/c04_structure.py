@@ -14,7 +14,8 @@ def _test(evidence: ChessEvidence) -> Finding:
 CLAIM = ChessClaim(
     id="C4",
     wording="q has more structure than other rotations give",
-    measure="variance in two components",
+    denial="q has no more structure than a random rotation gives",
+    measure="share of variance in two components",
     bar=(
         "Two components must hold more of q's variance than under every other rotation that is "
         "tested."

@@ -15,27 +15,36 @@ from tokengeo.verdicts.statistics import mean, null_draws
 
 def _test(evidence: ChessEvidence) -> Finding:
     points = evidence.points
-    real = _excess(points.q_cosines)
+    greedy, branch = np.abs(points.q_cosines).mean(axis=-1).T
+    real = branch - greedy
     with_other_y = _excess(points.cosines(points.q_with_shuffled_y()))
     by_chance = np.array([_excess(coupling) for coupling in points.shuffled_couplings(points.q)])
 
     def on(chosen: Array) -> Finding:
         games, chance = points.games[chosen], by_chance[:, chosen].mean(axis=1)
         estimate, lead = mean(real[chosen], games), mean((real - with_other_y)[chosen], games)
-        pattern = leads.above(estimate, margin=points.small_coupling)
-        over_other_y = leads.above(lead, margin=pattern.quarter)
+        pattern = leads.paired(branch[chosen], greedy[chosen], games, margin=points.small_coupling)
+        over_other_y = leads.paired(
+            real[chosen], with_other_y[chosen], games, margin=pattern.quarter
+        )
         over_chance = leads.over_draws(estimate.value, chance, margin=pattern.quarter)
+        above_diagonal = np.mean(by_chance[:, chosen] > 0, axis=1)
         lacks_pairs = lead.groups < GAMES.needed <= estimate.groups
         return Finding(
             estimate=estimate,
-            pattern=pattern,
-            against="zero",
+            pattern=pattern.of("branch q's mean coupling"),
+            against="greedy q",
             controls=[
                 Control(Y_SHUFFLED, mean(with_other_y[chosen], games), over_other_y),
                 Control(SHUFFLED_PROBES, null_draws(chance), over_chance),
             ],
             counts={GAMES: lead.groups},
             why_unmeasured=PAIRS_DO_NOT_RECUR if lacks_pairs else "",
+            remark=(
+                "counted as in the paper, branch q couples more at "
+                f"{np.mean(real[chosen] > 0):.0%} of these points; with shuffled probes that is "
+                f"{above_diagonal.min():.0%} to {above_diagonal.max():.0%}"
+            ),
         )
 
     return on_line_points(evidence, on)
@@ -48,6 +57,7 @@ def _excess(cosines: Array) -> Array:
 CLAIM = ChessClaim(
     id="C6",
     wording="Branch q couples more than greedy q",
+    denial="Branch q couples no more than greedy q",
     measure="branch minus greedy mean coupling",
     bar=(
         "At the line points the difference must be above zero, and above that with shuffled y and "

@@ -1,10 +1,14 @@
-"""C7: whether Δq's coupling to the mover's pieces follows their value, up or down."""
+"""C7: how Δq's coupling to the mover's pieces goes with their value.
+
+Five pieces cannot tell a trend from pieces that differ at random, so this is only described.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy import stats
 
+from tokengeo.forks.claims.points import branch_minus_greedy
 from tokengeo.forks.claims.spread import Array
 from tokengeo.studies.chess.claims.claim import GAMES, ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
@@ -15,14 +19,11 @@ from tokengeo.studies.chess.claims.piece_values import (
     exact_p,
     over_games_and_probes,
     rho,
-    slopes,
     valued_pieces,
 )
-from tokengeo.verdicts import leads
-from tokengeo.verdicts.claim import Control, Finding
-from tokengeo.verdicts.statistics import Estimate, mean, null_draws
+from tokengeo.verdicts.claim import Finding
 
-MARGIN = 0.5  # in rank correlation
+SHUFFLES = 100
 
 
 def _test(evidence: ChessEvidence) -> Finding:
@@ -31,64 +32,41 @@ def _test(evidence: ChessEvidence) -> Finding:
         why = f"no probe was trained for {', '.join(missing)}"
         return Finding.unmeasured({GAMES: 0}, why, a_piece_has_no_probe=True)
     couplings = valued_pieces(points, np.abs(points.delta_cosines))
-    random_couplings = points.random_couplings(points.delta_cosines)
-    random_slopes = np.array([slopes(valued_pieces(points, one)) for one in random_couplings])
+    shuffled = points.shuffled_couplings(branch_minus_greedy(points.q), SHUFFLES)
+    by_chance = np.array([valued_pieces(points, coupling) for coupling in shuffled])
 
     def on(chosen: Array) -> Finding:
         estimate = over_games_and_probes(rho, list(PIECE_VALUES), points, chosen)
-        slope = mean(slopes(couplings[chosen]), points.games[chosen])
-        by_chance, sign = random_slopes[:, chosen].mean(axis=1), np.sign(estimate.value)
-        steeper = leads.over_draws(
-            sign * slope.value, sign * by_chance, margin=abs(slope.value) / 4
-        )
-        # The data chose the sign, so the test is two-sided.
-        over_chance = replace(steeper, p_value=min(1, 2 * steeper.p_value)).in_another_unit()
-        by_piece = couplings[chosen].mean(axis=0)
+        chance_rhos = [rho(by_piece) for by_piece in by_chance[:, chosen].mean(axis=1)]
+        reached = float(np.mean(np.abs(chance_rhos) >= abs(estimate.value) - 1e-9))
+        paper_p = stats.spearmanr(VALUES, couplings[chosen].mean(axis=0)).pvalue
+        exact = exact_p(estimate.value)
         return Finding(
             estimate=replace(estimate, limits=(-1, 1)),
-            # What five pieces can detect is set by `_straightness`.
-            pattern=replace(leads.either_way(estimate, margin=MARGIN), detectable=None),
-            against="zero, in size,",
-            controls=[
-                _straightness(by_piece),
-                Control("slope of coupling on value", slope),
-                Control("that slope for random probes", null_draws(by_chance), over_chance),
-            ],
-            counts={GAMES: slope.groups},
             details={
-                "exact_permutation_p": exact_p(estimate.value),
-                "p_as_in_the_paper": stats.spearmanr(VALUES, by_piece).pvalue,
+                "exact_permutation_p": exact,
+                "p_as_in_the_paper": paper_p,
+                "share_of_shuffled_probes_that_reach_it": reached,
             },
+            remark=(
+                f"by the paper's approximation p is {paper_p:.2g}, where the paper has 0.037; the "
+                f"exact p is {exact:.2g}, and shuffled probes give as large a ρ {reached:.0%} of "
+                "the time"
+            ),
         )
 
     return on_line_points(evidence, on)
-
-
-def _straightness(by_piece: Array) -> Control:
-    """A piece's probes resemble each other, so the pieces differ for any q, and there are five."""
-    fit = stats.pearsonr(VALUES, by_piece)
-
-    def detectable(level: float) -> float:
-        fishers_z = stats.norm.ppf([1 - level / 2, leads.POWER]).sum() / np.sqrt(len(VALUES) - 3)
-        return float(np.tanh(fishers_z))
-
-    p_value = float(np.nan_to_num(fit.pvalue, nan=1))
-    lead = leads.Lead(p_value=p_value, size=abs(fit.statistic), detectable=detectable)
-    return Control("five pieces that differ at random, by Pearson's r", Estimate(0), lead)
 
 
 CLAIM = ChessClaim(
     id="C7",
     wording="Δq's coupling follows the pieces' value",
     measure="Spearman's ρ over five pieces",
-    bar=(
-        "At the line points the trend must differ from zero, and be steeper than random probes "
-        "and chance differences between five pieces give."
-    ),
     source_value=0.9,
     source_says="0.90 (Qwen), −0.90 (Mistral)",
     test=_test,
     figures=("piece_couplings",),
+    descriptive=True,
     uses_q=True,
     uses_points=True,
     uses_couplings=True,

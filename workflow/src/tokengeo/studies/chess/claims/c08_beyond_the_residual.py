@@ -13,6 +13,7 @@ from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.line_points import on_line_points
 from tokengeo.verdicts import leads
 from tokengeo.verdicts.claim import Control, Finding
+from tokengeo.verdicts.reasons import number
 from tokengeo.verdicts.statistics import Estimate, bootstrap, mean, null_draws
 
 SMALL = 1 / 3  # the share of points at which Δy's coupling counts as small
@@ -35,21 +36,31 @@ def _test(evidence: ChessEvidence) -> Finding:
         pattern = leads.over_draws(estimate.value, chance, margin=points.small_coupling)
         rng = points.rng(Draws.TREND_RESAMPLES)
         trend = _trend(of_q[chosen], of_y[chosen], points.games[chosen], rng)
-        no_trend = leads.within(trend, 0, NO_TREND)
+        no_trend = leads.within(trend, 0, NO_TREND).of("the rank correlation of the two couplings")
         controls = [
             Control(SHUFFLED_PROBES, null_draws(chance)),
-            Control(f"no trend with Δy: ρ within ±{NO_TREND}", trend, no_trend, is_condition=True),
+            Control(
+                f"no trend with Δy: ρ within ±{NO_TREND}",
+                trend,
+                no_trend,
+                is_condition=True,
+                denial="Δq's coupling has a trend with Δy's",
+            ),
         ]
         for name, of_rival in rivals.items():
-            lead = leads.above(mean((of_q - of_rival)[small], games), margin=pattern.quarter)
+            lead = leads.paired(of_q[small], of_rival[small], games, margin=pattern.quarter)
             controls.append(Control(name, mean(of_rival[small], games), lead))
         gap = mean((of_q - of_y)[chosen], points.games[chosen])
         return Finding(
             estimate=estimate,
             pattern=pattern,
-            against="chance",
+            against=SHUFFLED_PROBES,
             controls=[*controls, Control("Δq minus Δy mean coupling, whatever Δy's", gap)],
             counts={GAMES: estimate.groups},
+            remark=(
+                "the paper finds no trend by eye; here the two couplings have a rank correlation "
+                f"of {number(trend.value)}"
+            ),
         )
 
     return on_line_points(evidence, on)
@@ -71,6 +82,7 @@ def _trend(of_q: Array, of_y: Array, games: Array, rng: np.random.Generator) -> 
 CLAIM = ChessClaim(
     id="C8",
     wording="Δq couples where Δy does not",
+    denial="Where Δy couples little, Δq couples no more than by chance",
     measure="Δq's coupling where Δy's is in its lowest third",
     bar=(
         "Δq's coupling must exceed that to shuffled probes and under each control, and its rank "

@@ -4,7 +4,7 @@ import numpy as np
 
 from tokengeo.forks.claims.points import Draws, branch_minus_greedy
 from tokengeo.forks.claims.spread import Array, Spread
-from tokengeo.studies.chess.claims.active_sets import BulkSubsets
+from tokengeo.studies.chess.claims.active_sets import best, best_on_similar_boards
 from tokengeo.studies.chess.claims.board_points import BoardPoints
 from tokengeo.studies.chess.claims.claim import ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
@@ -33,13 +33,12 @@ def _test(evidence: ChessEvidence) -> Finding:
 def _statistics(points: BoardPoints, name: str, vectors: Array) -> list[Control]:
     """The measures of C3, C4, C6 and C7, with these vectors in q's place."""
     coupling, games = np.abs(points.cosines(vectors)), points.games
-    excess = BulkSubsets(points.active).excess(coupling)
+    beyond_pair = coupling - points.of_other_games(coupling)
+    excess = best(beyond_pair, points.active) - best_on_similar_boards(points, beyond_pair)
     branch_lead = branch_minus_greedy(coupling.mean(axis=-1))
     by_piece = valued_pieces(points, np.abs(points.cosines(branch_minus_greedy(vectors))))
     return [
-        Control(
-            f"{name}: best active coupling minus the best of as many bulk", mean(excess, games)
-        ),
+        Control(f"{name}: best coupling on its own board minus similar ones", mean(excess, games)),
         Control(f"{name}: variance in two components", Estimate(Spread(vectors).share())),
         Control(f"{name}: branch minus greedy mean coupling", mean(branch_lead, games)),
         Control(f"Δ{name}: ρ of coupling and piece value", Estimate(rho(by_piece.mean(axis=0)))),
@@ -49,7 +48,7 @@ def _statistics(points: BoardPoints, name: str, vectors: Array) -> list[Control]
 CLAIM = ChessClaim(
     id="C9",
     wording="Hy shows no such structure",
-    measure="best active coupling of Hy minus the best of as many bulk probes",
+    measure="C3's measure for Hy",
     source_says="no structure",
     test=_test,
     descriptive=True,

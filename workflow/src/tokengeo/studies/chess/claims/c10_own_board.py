@@ -2,9 +2,13 @@
 
 import numpy as np
 
-from tokengeo.forks.claims.spread import Array
 from tokengeo.geometry.ablations import unit
-from tokengeo.studies.chess.claims.board_points import DEPARTED, BoardPoints, mean_coupling
+from tokengeo.studies.chess.claims.board_points import (
+    DEPARTED,
+    BoardPoints,
+    as_weights,
+    mean_coupling,
+)
 from tokengeo.studies.chess.claims.claim import GAMES, PAIRS_DO_NOT_RECUR, ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.verdicts import leads
@@ -17,55 +21,43 @@ def _test(evidence: ChessEvidence) -> Finding:
     coupling, games = np.abs(points.q_cosines), points.games
     # A probe that couples more at every point says nothing of any one board.
     coupling -= coupling.mean(axis=0)
-    usual = points.boards.usual[points.board_of_point]
-    own_minus_usual = _as_weights(points.active) - _as_weights(usual)
+    own_board = as_weights(points.active)
+    usual_board = as_weights(points.boards.usual[points.board_of_point])
     by_probe = coupling.mean(axis=1)
-    own = np.vecdot(by_probe, own_minus_usual)
-    borrowed = np.vecdot(_of_other_games(points, by_probe), own_minus_usual)
-    standing, departed = points.standing_and_departed
-    over_departed = mean_coupling(coupling, standing) - mean_coupling(coupling, departed)
+    own, usual = np.vecdot(by_probe, own_board), np.vecdot(by_probe, usual_board)
+    borrowed = np.vecdot(points.of_other_games(by_probe), own_board - usual_board)
+    standing, departed = (mean_coupling(coupling, each) for each in points.standing_and_departed)
 
-    estimate, over_borrowed = mean(own, games), mean(own - borrowed, games)
-    pattern = leads.above(estimate, margin=points.small_coupling)
-    lacks_pairs = over_borrowed.groups < GAMES.needed <= estimate.groups
+    estimate, games_with_pairs = (
+        mean(own - usual, games),
+        mean(own - usual - borrowed, games).groups,
+    )
+    pattern = leads.paired(own, usual, games, margin=points.small_coupling)
+    over_departed = leads.paired(standing, departed, games, margin=pattern.quarter)
+    lacks_pairs = games_with_pairs < GAMES.needed <= estimate.groups
     return Finding(
         estimate=estimate,
-        pattern=pattern,
-        against="zero",
+        pattern=pattern.of("beyond each probe's usual coupling, the mean one on its own board"),
+        against="other games' boards at that ply",
         controls=[
             Control(
                 "other games' q of the same token pair",
                 mean(borrowed, games),
-                leads.above(over_borrowed, margin=pattern.quarter),
+                leads.paired(own - usual, borrowed, games, margin=pattern.quarter),
             ),
             Control(
                 DEPARTED,
-                mean(own - over_departed, games),
-                leads.above(mean(over_departed, games), margin=pattern.quarter),
+                mean(departed, games),
+                over_departed.of("that mean coupling among pieces that came and still stand"),
             ),
             Control(
                 "share of q's variance that the token pair explains",
                 Estimate(_share_explained_by_pair(points)),
             ),
         ],
-        counts={GAMES: over_borrowed.groups},
+        counts={GAMES: games_with_pairs},
         why_unmeasured=PAIRS_DO_NOT_RECUR if lacks_pairs else "",
     )
-
-
-def _as_weights(boards: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        weights: Array = boards / boards.sum(axis=1, keepdims=True)
-    return weights
-
-
-def _of_other_games(points: BoardPoints, values: Array) -> Array:
-    """Per point, the mean over other games' points with its token pair; NaN if there is none."""
-    means = np.empty_like(values)
-    for rows in points.rows_by_pair:
-        games = points.games[rows]
-        means[rows] = _as_weights(games[:, None] != games) @ values[rows]
-    return means
 
 
 def _share_explained_by_pair(points: BoardPoints) -> float:
@@ -82,6 +74,7 @@ def _share_explained_by_pair(points: BoardPoints) -> float:
 CLAIM = ChessClaim(
     id="C10",
     wording="q depends on this very board",
+    denial="q couples no more to its own board than to other games'",
     measure="coupling to its own board minus other games' at that ply",
     bar=(
         "The difference must be above zero, above that for other games' q of the same token pair, "

@@ -14,6 +14,7 @@ def _test(evidence: ChessEvidence) -> Finding:
 CLAIM = ChessClaim(
     id="C11",
     wording="The geometry predicts which swaps matter",
+    denial="The geometry does not predict which swaps matter",
     measure="held-out AUROC",
     bar=(
         "The AUROC must be above 0.5, and the geometry must add more than 0.01 to each plainer "

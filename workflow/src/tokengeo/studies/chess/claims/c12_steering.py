@@ -16,6 +16,7 @@ def _test(evidence: ChessEvidence) -> Finding:
 CLAIM = ChessClaim(
     id="C12",
     wording="Adding q changes the move",
+    denial="Adding q leaves the move as it was",
     measure="share of answers changed",
     bar=(
         "Adding q must change more answers than adding nothing, and more than random vectors of "

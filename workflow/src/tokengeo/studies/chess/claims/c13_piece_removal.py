@@ -1,4 +1,4 @@
-"""C13: whether the model plays on the board that is left when a piece is edited out."""
+"""C13: whether the model moves another piece when the one that it chose is edited out."""
 
 import pandas as pd
 
@@ -7,8 +7,8 @@ from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.samples import SAMPLES
 from tokengeo.studies.chess.removal.outputs import DIRECTIONS, NO_EDIT
 from tokengeo.verdicts.claim import Control, Finding
-from tokengeo.verdicts.leads import above
-from tokengeo.verdicts.statistics import mean, share
+from tokengeo.verdicts.leads import paired
+from tokengeo.verdicts.statistics import share
 
 MARGIN = 0.05
 CONTROLS = {"random": "a random edit of equal length", "other_probe": "another piece's probe"}
@@ -21,13 +21,13 @@ def removal_makes_moves_legal(trials: pd.DataFrame) -> Finding:
     games, removed = rates.index, rates["own_probe"]
     controls = [Control("no edit", share(rates[NO_EDIT], games))]
     for direction, name in CONTROLS.items():
-        lead = above(mean(removed - rates[direction], games), margin=MARGIN)
+        lead = paired(removed, rates[direction], games, margin=MARGIN)
         controls.append(Control(name, share(rates[direction], games), lead))
     by_size = trials[trials["direction"] != NO_EDIT].groupby(["direction", "size"])["legal"].mean()
     return Finding(
         estimate=share(removed, games),
-        pattern=above(mean(removed - rates[NO_EDIT], games), margin=MARGIN),
-        against="the share with no edit",
+        pattern=paired(removed, rates[NO_EDIT], games, margin=MARGIN),
+        against="no edit",
         controls=controls,
         counts={GAMES: len(games)},
         details={
@@ -49,13 +49,15 @@ def _test(evidence: ChessEvidence) -> Finding:
 
 CLAIM = ChessClaim(
     id="C13",
-    wording="Removing a piece along its probe makes the model play without it",
-    measure="share of moves that are legal on the edited board",
+    wording="An edit along a piece's probe steers which piece moves",
+    denial="An edit along a piece's probe does not steer which piece moves",
+    measure="share of moves that are legal without that piece",
     bar=(
-        "More moves must be legal on the edited board than with no edit, with a random edit, and "
+        "More moves must be legal without the piece than with no edit, with a random edit, and "
         "with another piece's probe."
     ),
     source_says="ours, after Karvonen",
     test=_test,
     samples=SAMPLES.in_shards(GAMES, "claims.removal_shards"),
+    uses_edits=True,
 )

@@ -4,7 +4,7 @@ from tokengeo.studies.chess.claims.claim import GAMES, ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.shifts import BASES
 from tokengeo.verdicts.claim import Control, Finding
-from tokengeo.verdicts.leads import above
+from tokengeo.verdicts.leads import above, paired
 from tokengeo.verdicts.statistics import mean, share
 
 MARGIN = 0.05
@@ -17,10 +17,11 @@ def _test(evidence: ChessEvidence) -> Finding:
         return Finding.unmeasured({GAMES: 0}, "no greedy completion gives a legal move")
     games = moves["game"]
     estimate = share(moves["beats"], games)
+    by_taste = moves["beats"] - moves["beyond_taste"]
     taste = Control(
         "a fixed taste in moves",
-        mean(moves["beats"] - moves["beyond_taste"], games),
-        above(mean(moves["beyond_taste"], games), margin=TASTE_MARGIN),
+        mean(by_taste, games),
+        paired(moves["beats"], by_taste, games, margin=TASTE_MARGIN),
     )
     by_basis = [
         Control(f"{basis} moves alone", share(moves["beats"].where(moves["basis"] == basis), games))
@@ -29,7 +30,7 @@ def _test(evidence: ChessEvidence) -> Finding:
     return Finding(
         estimate=estimate,
         pattern=above(estimate, 0.5, margin=MARGIN),
-        against="a random legal move (0.5)",
+        against="a random legal move",
         controls=[taste, *by_basis],
         counts={GAMES: estimate.groups},
         details={f"{basis}_moves": (moves["basis"] == basis).sum() for basis in BASES},
@@ -39,6 +40,7 @@ def _test(evidence: ChessEvidence) -> Finding:
 CLAIM = ChessClaim(
     id="C14",
     wording="The model's moves are better than random legal ones",
+    denial="The model's moves are no better than random legal ones",
     measure="mean share of the other legal moves that score less",
     bar=(
         "The greedy move must outscore more than half of the other legal moves, and more than a "

@@ -16,10 +16,10 @@ class ChessClaim(Claim[ChessEvidence]):
 
     uses_q: bool = False  # it is judged under both charge modes
     uses_points: bool = False  # it has too little data if there are none
-    uses_couplings: bool = False  # it is judged with both kinds of probe, and flagged if they fail
-    vouches_for_probes: bool = False  # the probes fail unless this claim beats its controls
-    uses_shifts: bool = False  # it measures the moves that swaps change, without q
-    vouches_for_moves: bool = False  # claims that rest on changed moves are flagged if it fails
+    uses_couplings: bool = False  # it is judged with both kinds of probe, if they read the board
+    uses_edits: bool = False  # along the probes, so it too needs them to read the board
+    vouches_for_probes: bool = False  # they read the board if this claim passes its tests
+    vouches_for_moves: bool = False  # the model is flagged unless this claim passes its tests
 
     def __post_init__(self) -> None:
         if (self.uses_couplings and not self.uses_points) or (self.uses_points and not self.uses_q):
@@ -27,11 +27,6 @@ class ChessClaim(Claim[ChessEvidence]):
         if not self.samples:  # most claims count the games of the swap search
             kept = (SAMPLES.at_points(GAMES),) if self.uses_points else ()
             object.__setattr__(self, "samples", (SAMPLES.searched(GAMES), *kept))
-
-    @property
-    def rests_on_changed_moves(self) -> bool:
-        """Every claim about q picks its points, or scores them, by whether the move changes."""
-        return self.uses_shifts or self.uses_q
 
     def can_be_tested(self, evidence: ChessEvidence) -> bool:
         """Whether the evidence has the parts that the test uses."""

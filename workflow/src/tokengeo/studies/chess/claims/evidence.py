@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.forks.claims.evidence import ForkEvidence
+from tokengeo.forks.claims.picture import Picture
+from tokengeo.forks.claims.rays import Region
 from tokengeo.forks.claims.spread import Array
 from tokengeo.forks.comparison import Grader
 from tokengeo.studies.chess.branch_accuracy import PieceProbes, balanced_accuracy
 from tokengeo.studies.chess.claims.board_points import BoardPoints
 from tokengeo.studies.chess.claims.boards import Boards
-from tokengeo.studies.chess.claims.clusters import Region, find_ears, find_lines
 from tokengeo.studies.chess.games.labels import PIECE_LABELS, game_labels
 from tokengeo.studies.chess.move_ranks import rank_moves
 from tokengeo.studies.chess.outputs import (
@@ -115,19 +116,14 @@ class ChessEvidence:
         )
 
     @cached_property
-    def ears(self) -> Array:
-        """[point, greedy or branch]: `left`, `right` or empty."""
-        return find_ears(self.points.spread.scores, self.ear_regions)
-
-    @cached_property
-    def lines(self) -> Array:
-        """[point, greedy or branch]: whether that q lies on its line."""
-        return find_lines(self.points.spread.scores, self.ears, self.line_regions)
+    def picture(self) -> Picture:
+        """Their ears and lines."""
+        return Picture(self.points, self.ear_regions, self.line_regions)
 
     @cached_property
     def on_line(self) -> Array:
-        """Per point, whether either of its q does."""
-        return np.asarray(self.lines.any(axis=1))
+        """Per point, whether either of its q lies on its line."""
+        return np.asarray(self.picture.lines.any(axis=1))
 
     def accuracy_at_branches(self, negatives: str) -> Estimate:
         """The mean over these probes of their balanced accuracy on the points' greedy y."""

@@ -30,6 +30,7 @@ class FigureTables:
         vectors = _vector_table(evidence)
         tables = {
             outputs.Q_PCA3: vectors,
+            outputs.PICTURE: evidence.picture.rows().rename(columns={"problem": "game"}),
             outputs.DELTA_COUPLINGS: vectors,
             outputs.GREEDY_BRANCH: vectors,
             outputs.EAR_FILES: _ear_files(vectors),
@@ -63,8 +64,8 @@ def _vector_table(evidence: ChessEvidence) -> pd.DataFrame:
     table[["pc1", "pc2", "pc3"]] = points.spread.scores.reshape(-1, 3)
     return table.assign(
         residual=list(RESIDUALS) * len(per_point),
-        ear=evidence.ears.ravel().astype(str),
-        line=evidence.lines.ravel(),
+        ear=evidence.picture.ears.ravel().astype(str),
+        line=evidence.picture.lines.ravel(),
         mean_coupling=coupling.mean(axis=1),
         max_active=np.where(active, coupling, 0).max(axis=1),
         max_bulk=np.where(active, 0, coupling).max(axis=1),

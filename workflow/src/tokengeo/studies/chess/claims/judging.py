@@ -8,10 +8,10 @@ from tokengeo.forks.outputs import CHARGE_MODES
 from tokengeo.progress import track
 from tokengeo.studies.chess.claims.claim import ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
-from tokengeo.studies.chess.claims.flags import flags_by_id
+from tokengeo.studies.chess.claims.premises import POOR_MOVES, unmet_premises
 from tokengeo.studies.chess.games.examples import NEGATIVES
-from tokengeo.verdicts.claim import AnyClaim, Finding
-from tokengeo.verdicts.verdict import Verdict, judge
+from tokengeo.verdicts.claim import Finding
+from tokengeo.verdicts.verdict import LEVEL, Verdict, judge
 
 
 class _Families:
@@ -22,7 +22,7 @@ class _Families:
         self._findings: dict[Hashable, Finding] = {}
 
     def judge(self, evidence: ChessEvidence) -> dict[str, Verdict]:
-        family: dict[AnyClaim, Finding] = {}
+        family: dict[ChessClaim, Finding] = {}
         what = f"claims, {evidence.charge_mode} charge, {evidence.negatives} negatives"
         for claim in track(self._claims, what):
             key = (
@@ -34,7 +34,8 @@ class _Families:
             if key not in self._findings:
                 self._findings[key] = claim.find(evidence)
             family[claim] = self._findings[key]
-        return judge(family)
+        premises = unmet_premises(family, evidence)
+        return judge({claim: found.given(premises[claim]) for claim, found in family.items()})
 
 
 def judge_claims(
@@ -58,10 +59,11 @@ def judge_claims(
     with_other_probes = families.judge(replace(configured, negatives=other_negatives))
 
     first = by_mode[configured.charge_mode]
-    flags = flags_by_id(claims, first, replace(configured))
     verdicts = []
     for claim in claims:
-        verdict = replace(first[claim.id], flags=flags[claim.id])
+        verdict = first[claim.id]
+        if claim.vouches_for_moves and verdict.finding.p_value > LEVEL:
+            verdict = replace(verdict, flags=(POOR_MOVES,))
         if claim.uses_q:
             verdict = with_both_modes(verdict, by_mode)
         if claim.uses_couplings:

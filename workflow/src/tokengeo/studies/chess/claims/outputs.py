@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from tokengeo.forks.claims.outputs import CHARGE_MODE, COMPONENTS, ablations_of
+from tokengeo.forks.claims.outputs import CHARGE_MODE, COMPONENTS, ablations_of, picture_of
 from tokengeo.forks.outputs import STEP
 from tokengeo.store.outputs import FLAG, FLOAT, INTEGER, TEXT, Column, Record, Table
 from tokengeo.studies.chess.outputs import FORKS, GAME
@@ -72,4 +72,13 @@ PIECE_COUPLINGS = _table(
     ),
 )
 ABLATIONS = ablations_of(FORKS)
-FIGURE_TABLES = (Q_PCA3, EAR_FILES, DELTA_COUPLINGS, GREEDY_BRANCH, PIECE_COUPLINGS, ABLATIONS)
+PICTURE = picture_of(FORKS)
+FIGURE_TABLES = (
+    PICTURE,
+    Q_PCA3,
+    EAR_FILES,
+    DELTA_COUPLINGS,
+    GREEDY_BRANCH,
+    PIECE_COUPLINGS,
+    ABLATIONS,
+)

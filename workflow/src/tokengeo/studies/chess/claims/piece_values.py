@@ -25,13 +25,6 @@ def valued_pieces(points: BoardPoints, coupling: Array) -> Array:
     return points.by_piece(coupling).reindex(columns=list(PIECE_VALUES)).to_numpy(float)
 
 
-def slopes(couplings: Array) -> Array:
-    """The least-squares slope of coupling on value, for [..., piece]."""
-    centred = VALUES - VALUES.mean()
-    found: Array = couplings @ (centred / (centred @ centred))
-    return found
-
-
 def rho(couplings: Array) -> float:
     """Spearman's, for couplings in the order of rising value."""
     # Centred ranks, doubled. In every resample, scipy's would take most of the time.

@@ -1,11 +1,14 @@
 """Which piece is removed from a position, and by which vectors."""
 
-from collections.abc import Callable, Container
+import re
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import chess
 import numpy as np
 from numpy.typing import NDArray
+
+from tokengeo.studies.chess.games.notations import NOTATIONS
 
 Vector = NDArray[np.float32]
 
@@ -63,6 +66,31 @@ def plan_removal(
     directions /= lengths
     gap = probe.class_difference @ directions[0]
     return Removal(label, other_label, (-gap * directions).astype(np.float32))
+
+
+def tokens_of_move(
+    board: chess.Board, move: chess.Move, tokens: Sequence[int], pieces: Sequence[str]
+) -> list[int]:
+    """The tokens with which a completion writes that move, in any notation, or names its piece."""
+    spellings = {notation.write_move(board, move).rstrip("+#") for notation in NOTATIONS.values()}
+    piece_name = chess.piece_name(board.piece_map()[move.from_square].piece_type)
+    spellings |= {piece_name, piece_name.capitalize()}
+    token_at, text = np.repeat(tokens, [len(piece) for piece in pieces]), "".join(pieces)
+    return sorted(
+        {
+            int(token)
+            for spelling in spellings
+            for mention in re.finditer(re.escape(spelling), text)
+            for token in token_at[mention.start() : mention.end()]
+        }
+    )
+
+
+def without_directions(edits: Vector, directions: Vector) -> Vector:
+    """The edits at right angles to all those directions, and as long as they were."""
+    left = edits - edits @ np.linalg.pinv(directions) @ directions
+    lengths = np.linalg.norm(edits, axis=1) / np.linalg.norm(left, axis=1)
+    return np.asarray(left * lengths[:, None], np.float32)
 
 
 def _can_be_played(board: chess.Board) -> bool:

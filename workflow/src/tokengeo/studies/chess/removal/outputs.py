@@ -9,7 +9,8 @@ NO_EDIT = "zero"
 REMOVAL_PLAN = ArrayStore(
     "models/{model}/removal/{shard}.zarr",
     "Per position: the piece's `label`, the control's `other_label`, and the edits of size 1 as "
-    "`vector[position, direction, dim]`",
+    "`vector[position, direction, dim]`. Each `move_token` writes the move of its "
+    "`move_token_game`, and its output direction is taken out of that game's edits",
 )
 REMOVALS = Table(
     "models/{model}/removal/{shard}.parquet",

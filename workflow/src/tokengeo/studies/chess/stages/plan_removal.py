@@ -20,7 +20,7 @@ from tokengeo.store.arrays import write_arrays
 from tokengeo.store.rows import RowReader, spooled_rows
 from tokengeo.studies.chess.config import ChessConfig
 from tokengeo.studies.chess.outputs import FORKS, POOL_PAIRS, POSITIONS, PROBE_ACTIVATIONS
-from tokengeo.studies.chess.removal.edits import LabelProbe, Removal, plan_removal
+from tokengeo.studies.chess.removal.edits import LabelProbe, Removal, plan_removal, tokens_of_move
 from tokengeo.studies.chess.removal.outputs import DIRECTIONS, REMOVAL_PLAN
 from tokengeo.studies.chess.search import CHESS
 from tokengeo.studies.chess.task import ChessTask
@@ -48,19 +48,22 @@ def run(job: Job, params: Params) -> None:
     pairs = pairs[pairs["negatives"] == params.negatives]
     trained = set(pairs["label"])
     positions = params.task.problems(job.table(POSITIONS))
-    greedy = job.table(FORKS.greedy, ["game", "text", "finish"])
+    greedy = job.table(FORKS.greedy, ["game", "text", "finish", "tokens", "pieces"])
 
     removals: dict[int, Removal] = {}
+    move_tokens: list[tuple[int, int]] = []  # with their games
     with spooled_rows(shards, 0, job.folder) as read, threadpool_limits(1):
         probe_of = cache(partial(_fit, pairs, read, params.inverse_penalty))
-        for game, text, finish in greedy.itertuples(index=False):
-            move = read_completion(params.task, positions[game], text, finish).answer
-            if move is None:
+        for game, text, finish, tokens, pieces in greedy.itertuples(index=False):
+            answer = read_completion(params.task, positions[game], text, finish).answer
+            if answer is None:
                 continue
-            board, square = positions[game].board, chess.Move.from_uci(move).from_square
+            board, move = positions[game].board, chess.Move.from_uci(answer)
             rng = generator(params.seed, Stream.PIECE_REMOVAL, game)
-            if removal := plan_removal(board, square, trained, probe_of, rng):
+            if removal := plan_removal(board, move.from_square, trained, probe_of, rng):
                 removals[game] = removal
+                written = tokens_of_move(board, move, tokens, pieces)
+                move_tokens += [(game, token) for token in written]
     print(f"A piece can be removed in {len(removals)} of {len(greedy)} positions.")
 
     planned = removals.values()
@@ -72,6 +75,9 @@ def run(job: Job, params: Params) -> None:
         plan.put("other_label", ["position"], np.array([each.other_label for each in planned], str))
         plan.put("direction", ["direction"], DIRECTIONS)
         plan.put("vector", ["position", "direction", "dim"], vectors.reshape(shape))
+        games, token_ids = np.array(move_tokens, np.int64).reshape(-1, 2).T
+        plan.put("move_token", ["move_token"], token_ids)
+        plan.put("move_token_game", ["move_token"], games)
 
 
 def _fit(pairs: pd.DataFrame, read: RowReader, inverse_penalty: float, label: str) -> LabelProbe:
@@ -100,5 +106,5 @@ STAGE: Stage[ChessConfig, Params] = Stage(
     params=Params.from_config,
     run=run,
     place=OnCpu(brief=True),
-    version=1,
+    version=2,
 )

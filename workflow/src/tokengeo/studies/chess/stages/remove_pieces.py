@@ -13,7 +13,7 @@ from tokengeo.setup.outputs import MODEL, MODEL_GATES
 from tokengeo.studies.chess import workload
 from tokengeo.studies.chess.config import ChessConfig
 from tokengeo.studies.chess.outputs import FORKS
-from tokengeo.studies.chess.removal.edits import Vector
+from tokengeo.studies.chess.removal.edits import Vector, without_directions
 from tokengeo.studies.chess.removal.outputs import DIRECTIONS, NO_EDIT, REMOVAL_PLAN, REMOVALS
 from tokengeo.studies.chess.stages.plan_removal import edited_shards
 
@@ -45,15 +45,19 @@ def run(job: Job, params: Params) -> None:
         return
     tokens = job.table(FORKS.greedy, ["game", "prompt"]).set_index("game")["prompt"]
     edits = [(NO_EDIT, 0.0), *((name, size) for name in DIRECTIONS for size in params.sizes)]
-    prompts = []
-    for game, vectors in zip(games, plan["vector"], strict=True):
-        nudges = [(plan.attrs["layer"], _edit(vectors, name, size)) for name, size in edits]
-        prompts.append(EditedPrompt(tokens[game].tolist(), nudges))
-
     folder, runtime = model_folder(job.path(MODEL)), job.runtime
     tokenizer = params.chat.tokenizer(folder)
     limits = Limits(params.max_new_tokens, stop_tokens(folder) | tokenizer.end_tokens())
     model = job_model(folder, params.dtype, runtime.device)
+
+    prompts, move_tokens, game_of_token = [], plan["move_token"], plan["move_token_game"]
+    for game, planned in zip(games, plan["vector"], strict=True):
+        # An edit that merely mutes the move's tokens would change the move with no board at all.
+        muting = model.output_directions(move_tokens[game_of_token == game].tolist())
+        vectors = without_directions(planned, muting)
+        nudges = [(plan.attrs["layer"], _edit(vectors, name, size)) for name, size in edits]
+        prompts.append(EditedPrompt(tokens[game].tolist(), nudges))
+
     cache_tokens = model.cache_tokens(runtime.cache_gb)
     completed = complete_edited(model, prompts, limits, runtime.batch_size, cache_tokens)
 
@@ -89,6 +93,6 @@ STAGE = Stage(
     params=Params.from_config,
     run=run,
     place=WithModel(workload.removal_shard_tokens, follows_others=True),
-    version=1,
+    version=2,
     gates=MODEL_GATES,
 )

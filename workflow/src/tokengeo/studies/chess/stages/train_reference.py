@@ -42,5 +42,5 @@ STAGE = Stage(
     place=WithModel(
         lambda config: 3 * workload.training_tokens(config), size=_size, follows_others=True
     ),
-    version=1,
+    version=2,
 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tokengeo.forks.claims.evidence import ForkEvidence
+from tokengeo.forks.claims.picture import Picture
 from tokengeo.forks.claims.points import Points
 
 
@@ -23,3 +24,8 @@ class QuestionEvidence:
     def points(self) -> Points:
         """The sampled forks."""
         return self.forks.points(self.charge_mode)
+
+    @cached_property
+    def picture(self) -> Picture:
+        """Their ears and lines."""
+        return Picture(self.points)

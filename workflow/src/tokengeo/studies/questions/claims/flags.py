@@ -19,7 +19,7 @@ MOSTLY_FORCED = (
 
 
 def flags_of(answers: pd.DataFrame) -> tuple[str, ...]:
-    """The warnings that every claim gets, since all three rest on changed answers."""
+    """The warnings that every claim gets, since all rest on changed answers."""
     forks = answers[answers["significant"]]
     if forks.empty:
         return ()

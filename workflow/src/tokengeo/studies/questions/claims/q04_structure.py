@@ -15,12 +15,15 @@ def _test(evidence: QuestionEvidence) -> Finding:
 
 CLAIM = Claim(
     id="Q4",
-    wording="q has more structure than other rotations give (C4, on your questions)",
-    measure="variance in two components",
+    wording="q has more structure than other rotations give",
+    denial="q has no more structure than a random rotation gives",
+    measure="share of variance in two components",
     bar=(
         "Two components must hold more of q's variance than under every other rotation that is "
         "tested."
     ),
+    source_value=0.539,
+    source_says="53.9% on chess",
     test=_test,
     samples=SAMPLES.swapped(TOKEN_PAIRS),
     figures=("ablations",),

@@ -13,7 +13,8 @@ def _test(evidence: QuestionEvidence) -> Finding:
 
 CLAIM = Claim(
     id="Q11",
-    wording="The geometry predicts which swaps matter (C11, on your questions)",
+    wording="The geometry predicts which swaps matter",
+    denial="The geometry does not predict which swaps matter",
     measure="held-out AUROC",
     bar=(
         "The AUROC must be above 0.5, and the geometry must add more than 0.01 to each plainer "

@@ -14,7 +14,8 @@ def _test(evidence: QuestionEvidence) -> Finding:
 
 CLAIM = Claim(
     id="Q12",
-    wording="Adding q changes the answer (C12, on your questions)",
+    wording="Adding q changes the answer",
+    denial="Adding q leaves the answer as it was",
     measure="share of answers changed",
     bar=(
         "Adding q must change more answers than adding nothing, and more than random vectors of "

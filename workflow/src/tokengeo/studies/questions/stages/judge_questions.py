@@ -1,4 +1,4 @@
-"""The verdicts on C4, C11 and C12 for the user's questions, and the tables of q."""
+"""The verdicts on the claims about the user's questions, and the tables of q."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
 from tokengeo.progress import track
 from tokengeo.studies.questions import claims
-from tokengeo.studies.questions.claims.outputs import ABLATIONS, Q_COMPONENTS, VERDICTS
+from tokengeo.studies.questions.claims.outputs import ABLATIONS, PICTURE, Q_COMPONENTS, VERDICTS
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
 from tokengeo.studies.questions.outputs import FORKS, QUESTIONS
 from tokengeo.studies.questions.search import SEARCH
@@ -45,6 +45,7 @@ def run(job: Job, params: Params) -> None:
     from tokengeo.forks.claims.charge_modes import with_both_modes
     from tokengeo.forks.claims.concentration import ablation_rows
     from tokengeo.forks.claims.evidence import ForkEvidence
+    from tokengeo.forks.claims.premises import noise_premise
     from tokengeo.studies.questions.claims.evidence import QuestionEvidence
     from tokengeo.studies.questions.claims.flags import flags_of
     from tokengeo.verdicts.claim import Claim, claims_in
@@ -59,13 +60,16 @@ def run(job: Job, params: Params) -> None:
         seed=params.seed,
     )
     (other_mode,) = set(CHARGE_MODES) - {params.charge_mode}
-    by_mode, ablations, components = {}, [], []
+    premise = noise_premise(forks.answers)
+    by_mode, ablations, pictures, components = {}, [], [], []
     for mode in (params.charge_mode, other_mode):
         evidence = QuestionEvidence(forks, mode)
         family = track(claims_in(claims, Claim), f"claims, {mode} charge")
-        by_mode[mode] = judge({claim: claim.find(evidence) for claim in family})
+        by_mode[mode] = judge({claim: claim.find(evidence).given(premise) for claim in family})
         if evidence.has_points:
             ablations.append(ablation_rows(evidence.points).assign(charge_mode=mode))
+            picture = evidence.picture.rows().rename(columns={"problem": FORKS.problem})
+            pictures.append(picture.assign(charge_mode=mode))
             components.append(_components(evidence.points).assign(charge_mode=mode))
 
     flags = flags_of(forks.answers)
@@ -74,6 +78,7 @@ def run(job: Job, params: Params) -> None:
         for verdict in by_mode[params.charge_mode].values()
     ]
     job.write(ABLATIONS, pd.concat(ablations) if ablations else [])
+    job.write(PICTURE, pd.concat(pictures) if pictures else [])
     job.write(Q_COMPONENTS, pd.concat(components) if components else [])
     write_verdicts(job.outputs[VERDICTS], verdicts)
 
@@ -98,7 +103,7 @@ STAGE: Stage[QuestionsConfig, Params] = Stage(
         FORKS.q,
         FORKS.steered,
     ),
-    outputs=(VERDICTS, ABLATIONS, Q_COMPONENTS),
+    outputs=(VERDICTS, ABLATIONS, PICTURE, Q_COMPONENTS),
     params=Params.from_config,
     run=run,
     place=OnCpu(minutes=60),

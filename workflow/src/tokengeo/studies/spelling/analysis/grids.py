@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tokengeo.studies.spelling.edits import PUSHBACKS, Editor, Vectors
 from tokengeo.studies.spelling.switches import Indices, first_switches
-from tokengeo.studies.spelling.tokens import LETTERS, letter_indices
+from tokengeo.studies.spelling.tokens import letter_indices
 
 METHODS = ("prompt", "probe")
 FINE_K = np.arange(101) / 10
@@ -35,12 +35,14 @@ class Grid:
         return first_switches(self.tokens, self.predicted, self.ks)
 
 
-def fine_grid(roman: pd.DataFrame, vectors: Vectors, editor: Editor) -> dict[str, Indices]:
+def fine_grid(
+    roman: pd.DataFrame, vectors: Vectors, editor: Editor, folded_weights: Vectors
+) -> dict[str, Indices]:
     """Per kind of pushback, the cosine rule's letter as [token, `FINE_K`].
 
     An edit is linear in k, and a vector's length does not change which cosine is greatest.
     """
-    units = np.array([editor.unit(letter) for letter in LETTERS])
+    units = folded_weights / np.linalg.norm(folded_weights, axis=1, keepdims=True)
     start = vectors @ units.T
     tokens = list(zip(vectors, roman["token"], roman["first_letter"], strict=True))
     grids = {}

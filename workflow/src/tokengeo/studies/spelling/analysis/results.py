@@ -108,6 +108,9 @@ class SpellingResults:
     def grids(self) -> dict[tuple[str, str], Grid]:
         """By method, `prompt` or `probe`, and kind of pushback."""
         grids = {("prompt", edit): Grid(*prompt_grid(self.trials, edit)) for edit in PUSHBACKS}
-        for edit, predicted in fine_grid(self.roman, self.roman_vectors, self.editor).items():
+        by_probes = fine_grid(
+            self.roman, self.roman_vectors, self.editor, self.lexicon.folded_weights
+        )
+        for edit, predicted in by_probes.items():
             grids["probe", edit] = Grid(self.roman, predicted, FINE_K)
         return grids

@@ -106,7 +106,7 @@ def summarise(
     setup: Setup,
 ) -> Summary:
     """`tables` has the figures' tables, by name."""
-    roman = results.lexicon.annotate(results.roman[["token"]], results.roman_vectors)
+    roman = results.lexicon.roman_tokens()
     scores = tables["letter_scores"].groupby(["property", "probe", "tokens"], sort=False)
     said_right, presence = tables["confusion"]["said"], tables["presence_prompt"]
     curves = tables["pushback_curves"]

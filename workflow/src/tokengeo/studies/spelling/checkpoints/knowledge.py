@@ -10,7 +10,7 @@ from tokengeo.probes.multilabel import Network, fit_linear
 from tokengeo.randomness import Stream, generator
 from tokengeo.studies.spelling.checkpoints.outputs import BY_COSINE, BY_LOGIT, PRESENCE
 from tokengeo.studies.spelling.edits import Vectors
-from tokengeo.studies.spelling.lexicon import cosines
+from tokengeo.studies.spelling.lexicon import cosines, fold_biases
 from tokengeo.studies.spelling.probing.first_letter import fit_first_letter
 from tokengeo.studies.spelling.probing.properties import presence_classes
 from tokengeo.studies.spelling.tokens import letter_indices
@@ -48,7 +48,8 @@ def letter_knowledge(
     def fit_and_score(probe: str, features: Vectors) -> tuple[Network, list[Score]]:
         network = fit_first_letter(tokens, features, trained, inverse_penalty)
         by_logit = network.logits(features).argmax(axis=1)
-        by_cosine = cosines(features, network.weights[0].T).argmax(axis=1)
+        folded = fold_biases(network.weights[0].T, network.biases[0], features[trained])
+        by_cosine = cosines(features, folded).argmax(axis=1)
 
         logits = fit_linear(features[trained], holds[trained], inverse_penalty).logits(features)
         # As for every balanced score, the threshold is the log odds in training.

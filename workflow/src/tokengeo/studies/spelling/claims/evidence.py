@@ -51,8 +51,7 @@ class SpellingEvidence:
     @cached_property
     def roman_tokens(self) -> pd.DataFrame:
         """The all-Roman tokens, with the letters that the probes read from them."""
-        roman = self.lexicon.tokens[self.lexicon.tokens["roman"]]
-        return self.lexicon.annotate(roman[["token"]], self.lexicon.vectors[roman.index])
+        return self.lexicon.roman_tokens()
 
     @cached_property
     def nearest_tokens(self) -> pd.DataFrame:
@@ -92,6 +91,12 @@ class SpellingEvidence:
         return first_switches(*prompt_grid(self.trials, "pushback"))
 
     @cached_property
+    def trials_at_first_switch(self) -> pd.DataFrame:
+        """The pushbacks at those k."""
+        switches = self.prompt_switches[["token", "k"]].rename(columns={"k": "amount"})
+        return self.trials[self.trials["edit"] == "pushback"].merge(switches)
+
+    @cached_property
     def probe_switches(self) -> pd.DataFrame:
         """The same for the probes, on a fine grid of k."""
         switches = read_table(self.job.path(FIRST_SWITCH))
@@ -106,6 +111,11 @@ class SpellingEvidence:
     def edited_words(self) -> pd.DataFrame:
         """The definitions of the chosen words, with whether each edit changed the letter."""
         return edited_words(self.definitions)
+
+
+def in_class_gaps(trials: pd.DataFrame) -> str:
+    """The size of these trials' edits, in a unit that no probe's bias changes."""
+    return f"{trials['gap_share'].mean():.0%} of the class gap"
 
 
 def nearest_amount(trials: pd.DataFrame, edit: str, wanted: float) -> float:

@@ -1,4 +1,4 @@
-"""S2: how often the probe with the greatest cosine is that of the token's first letter."""
+"""S2: how often the probe with the greatest cosine, bias folded in, names the first letter."""
 
 from tokengeo.studies.spelling.claims.evidence import RELIABLE, WORDS, SpellingEvidence
 from tokengeo.studies.spelling.claims.shares import share_above
@@ -15,13 +15,15 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=mean(right, words),
         pattern=share_above(right, RELIABLE, words),
-        against=f"the bar of {RELIABLE}",
         controls=[
             Control(
                 "held-out words",
                 held_out,
-                share_above(right[unseen], RELIABLE, words[unseen]),
+                share_above(right[unseen], RELIABLE, words[unseen]).of(
+                    "accuracy on held-out words"
+                ),
                 is_condition=True,
+                denial="The nearest probe names the first letter too seldom on new words",
             ),
             Control("the logit rule, held out", mean(right_by_logit[unseen], words[unseen])),
         ],
@@ -33,6 +35,7 @@ def _test(evidence: SpellingEvidence) -> Finding:
 CLAIM = Claim(
     id="S2",
     wording="The nearest probe names the first letter",
+    denial="The nearest probe names the first letter too seldom",
     measure="accuracy on all tokens",
     bar="Accuracy must be above 90%, on all tokens and on held-out words.",
     source_value=0.987,

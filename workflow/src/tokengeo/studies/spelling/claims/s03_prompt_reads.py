@@ -15,23 +15,25 @@ def _test(evidence: SpellingEvidence) -> Finding:
     right = unedited["said"] == unedited["first_letter"]
     failures = unedited[~right]
     probes_right = failures["by_cosine"] == failures["first_letter"]
+    rescued = share_above(probes_right, 0.5, failures["word"]).in_another_unit()
     yes_no = mean(presence["says_yes"] == presence["present"], presence["token"])
     return Finding(
         estimate=mean(right, unedited["word"]),
         pattern=share_above(right, RELIABLE, unedited["word"]),
-        against=f"the bar of {RELIABLE}",
         controls=[
             Control(
                 "the prompt's failures that the probes get right",
                 mean(probes_right, failures["word"]),
-                share_above(probes_right, 0.5, failures["word"]).in_another_unit(),
+                rescued.of("the share of its failures that the probes get right"),
                 is_condition=True,
+                denial="The prompt and the probes fail on the same tokens",
             ),
             Control(
                 f"the yes/no prompt, against chance ± {CHANCE_MARGIN}",
                 yes_no,
-                within(yes_no, 0.5, CHANCE_MARGIN),
+                within(yes_no, 0.5, CHANCE_MARGIN).of("the yes/no prompt's accuracy"),
                 is_condition=True,
+                denial="The yes/no prompt is far from chance",
             ),
         ],
         counts={WORDS: min(failures["word"].nunique(), yes_no.groups)},
@@ -46,7 +48,8 @@ def _unedited_tokens(config: SpellingConfig) -> int:
 
 CLAIM = Claim(
     id="S3",
-    wording="The prompt names it too, fails elsewhere, and cannot answer yes or no",
+    wording="The prompt names the first letter too, fails elsewhere, and cannot say yes or no",
+    denial="The prompt names the first letter too seldom",
     measure="first-letter accuracy",
     bar=(
         "Accuracy must be above 90%, the probes must get most of its failures right, and the "

@@ -20,6 +20,11 @@ def _test(evidence: SpellingEvidence) -> Finding:
             "least": distance.min(),
             "greatest": distance.max(),
         },
+        remark=(
+            "lengths are each model's own; in mean distances, ours run from "
+            f"{distance.min() / distance.mean():.2f} to {distance.max() / distance.mean():.2f}, "
+            "and the post's from 0.06 to 1.30"
+        ),
     )
 
 
@@ -27,7 +32,6 @@ CLAIM = Claim(
     id="S4",
     wording="The embeddings form a shell",
     measure="mean distance to the centroid",
-    source_value=1.0028,
     source_says="1.0028, from 0.0617 to 1.3086",
     test=_test,
     figures=("shell",),

@@ -1,6 +1,11 @@
 """S5: how often the prompt names a wrong letter after pushback, against other directions."""
 
-from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence, nearest_amount
+from tokengeo.studies.spelling.claims.evidence import (
+    WORDS,
+    SpellingEvidence,
+    in_class_gaps,
+    nearest_amount,
+)
 from tokengeo.studies.spelling.claims.shares import share_leads
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
 from tokengeo.verdicts.leads import Lead
@@ -40,23 +45,27 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=estimate,
         pattern=lead_on("none"),
-        against=f"the unedited share ({wrong['none'].mean():.3g})",
+        against="no edit",
         controls=controls,
         counts={WORDS: estimate.groups},
-        details={"k": k},
+        details={"k": k, "gap_share": pushed["gap_share"].mean()},
         measure=MEASURE.format(k=k),
+        remark=(
+            f"that edit is {in_class_gaps(pushed)}; the post's 25.2% at k = 2 cannot be compared, "
+            "since how far a k goes depends on how the probes were fitted"
+        ),
     )
 
 
 CLAIM = Claim(
     id="S5",
     wording="Pushback removes the first letter",
+    denial="Pushback leaves the first letter as readable as it was",
     measure=MEASURE.format(k=JUDGED_K),
     bar=(
         "More letters must be wrong than with no edit, with a random direction, and with another "
         "letter's probe."
     ),
-    source_value=0.252,
     source_says="25.2% at k = 2",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.pushback"),),

@@ -1,6 +1,6 @@
 """S6: which of the token's letters the prompt names when it first goes wrong."""
 
-from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence
+from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence, in_class_gaps
 from tokengeo.studies.spelling.claims.shares import share_beats_chance
 from tokengeo.studies.spelling.places import Choices
 from tokengeo.studies.spelling.switches import switch_places
@@ -39,17 +39,19 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=mean(names_second, words),
         pattern=share_beats_chance(names_second, by_place, words),
-        against=f"a random later place of the token ({by_place.mean():.3g})",
+        against="a random later place of the token",
         controls=controls,
         counts={WORDS: words[offers_a_choice].nunique()},
         details={"first_switches": len(switched), "within_the_token": len(choices)},
+        remark=f"a first switch takes {in_class_gaps(evidence.trials_at_first_switch)} on average",
     )
 
 
 CLAIM = Claim(
     id="S6",
     wording="The model then names the second letter",
-    measure="the second letter's share of first switches within the token",
+    denial="The model names the second letter no more often than any later one",
+    measure="share of first switches within the token that name its second letter",
     bar=(
         "The second letter must be named more often than a random later place, a random other "
         "letter, or a liking for some letters would name it."

@@ -5,14 +5,14 @@ import numpy as np
 from tokengeo.studies.spelling.claims.evidence import (
     WORDS,
     SpellingEvidence,
+    in_class_gaps,
 )
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
-from tokengeo.verdicts.leads import Lead, above
+from tokengeo.verdicts.leads import Lead, paired
 from tokengeo.verdicts.statistics import (
     Estimate,
     Floats,
     bootstrap,
-    mean,
 )
 
 RATIO_MARGIN = 0.1
@@ -40,7 +40,8 @@ def _test(evidence: SpellingEvidence) -> Finding:
         )
 
     def lead_on(theirs: Floats) -> Lead:
-        return above(mean((prompt - theirs) / probe.mean(), words), margin=RATIO_MARGIN)
+        scale = probe.mean()
+        return paired(prompt / scale, theirs / scale, words, margin=RATIO_MARGIN)
 
     controls = [
         Control("the ratio with the probes on the prompt's grid of k", ratio_to(coarse_probe)),
@@ -53,19 +54,24 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=ratio_to(probe),
         pattern=lead_on(probe),
-        against="a ratio of 1",
+        against="a prompt that switches when the probes do",
         controls=controls,
         counts={WORDS: words.nunique()},
         details={"largest_k": ks.max()},
+        remark=(
+            f"the prompt first switches at {in_class_gaps(evidence.trials_at_first_switch)} on "
+            "average; the post's ratio of about 4 cannot be compared, since the k at which probes "
+            "switch depends on how they were fitted"
+        ),
     )
 
 
 CLAIM = Claim(
     id="S7",
     wording="The prompt outlasts the probes",
+    denial="The prompt goes wrong as soon as the probes do",
     measure="ratio of first-switch k",
     bar="The ratio must be above 1, and above what the prompt's coarser grid of k gives by itself.",
-    source_value=4.0,
     source_says="about 4",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.pushback"),),

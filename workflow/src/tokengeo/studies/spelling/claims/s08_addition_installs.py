@@ -1,8 +1,14 @@
 """S8: how often the prompt names the letter whose probe was added."""
 
-from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence, nearest_amount
+from tokengeo.studies.spelling.claims.evidence import (
+    WORDS,
+    SpellingEvidence,
+    in_class_gaps,
+    nearest_amount,
+)
 from tokengeo.studies.spelling.claims.shares import share_above, share_leads
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
+from tokengeo.verdicts.reasons import sentences
 from tokengeo.verdicts.statistics import share
 
 JUDGED_SIZE = 0.61
@@ -16,17 +22,21 @@ def _test(evidence: SpellingEvidence) -> Finding:
     added = added.assign(installed=added["said"] == added["letter"])
     rates = added.pivot_table("installed", ["token", "word"], "edit")
     words, installed = rates.index.get_level_values("word"), rates["add_equal"]
+    along_probe = added[added["edit"] == "add_equal"]
+    beside_post = f"the post installs 98% at size {JUDGED_SIZE}, " + (
+        f"and this run {installed.mean():.0%}" if size == JUDGED_SIZE else "which this run lacks"
+    )
     lead_on_random = share_leads(installed, rates["add_random"], words)
     return Finding(
         estimate=share(installed, words),
         pattern=share_above(installed, 0.5, words),
-        against="one half",
         controls=[
             Control("a random direction", share(rates["add_random"], words), lead_on_random),
             Control("raw, unequal norms", share(rates["add_raw"], words)),
         ],
         counts={WORDS: words.nunique()},
-        details={"size": size},
+        details={"size": size, "gap_share": along_probe["gap_share"].mean()},
+        remark=sentences(f"that edit is {in_class_gaps(along_probe)}", beside_post),
         measure=MEASURE.format(size=size),
     )
 
@@ -34,12 +44,12 @@ def _test(evidence: SpellingEvidence) -> Finding:
 CLAIM = Claim(
     id="S8",
     wording="Adding a probe installs its letter",
+    denial="Adding a probe mostly fails to install its letter",
     measure=MEASURE.format(size=JUDGED_SIZE),
     bar=(
         "More than half of the additions must install their letter, and more than a random "
         "direction does."
     ),
-    source_value=0.98,
     source_says="98% at size 0.61",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.addition"),),

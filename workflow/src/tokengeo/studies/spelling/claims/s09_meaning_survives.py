@@ -3,10 +3,10 @@
 import pandas as pd
 
 from tokengeo.studies.spelling.analysis.meaning import with_themes
-from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence
+from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence, in_class_gaps
 from tokengeo.studies.spelling.claims.shares import MARGIN
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
-from tokengeo.verdicts.leads import above, within
+from tokengeo.verdicts.leads import paired, within
 from tokengeo.verdicts.statistics import Estimate, mean
 
 DIRECTION_MARGIN = 0.15
@@ -33,23 +33,25 @@ def _test(evidence: SpellingEvidence) -> Finding:
     far, random = similarity_at_largest_k("pushback"), similarity_at_largest_k("random_pushback")
     themes = with_themes(edited[edited["edit"].isin(["none", "pushback"])])
     themed_by_k = themes.groupby("amount")["any_theme"].mean()
+    alike = within(mean(far - random, words), 0, DIRECTION_MARGIN)
     estimate = mean(kept, words)
     return Finding(
         estimate=estimate,
-        pattern=above(mean(kept - far, words), margin=MARGIN),
-        against=f"the similarity at k = {largest_k:g} ({far.mean():.3g})",
+        pattern=paired(kept, far, words, margin=MARGIN),
+        against=f"pushback at k = {largest_k:g}",
         controls=[
             Control(
                 "another word's definition",
                 mean(other, words),
-                above(mean(kept - other, words), margin=MARGIN),
+                paired(kept, other, words, margin=MARGIN),
             ),
             Control(f"pushback at k = {largest_k:g}", mean(far, words)),
             Control(
                 f"a random direction at k = {largest_k:g}, against pushback ± {DIRECTION_MARGIN}",
                 mean(random, words),
-                within(mean(far - random, words), 0, DIRECTION_MARGIN),
+                alike.of("the similarity after pushback minus that after a random move as long"),
                 is_condition=True,
+                denial="Meaning decays differently along the probe and in a random direction",
             ),
             Control("share with a stock theme, unedited", Estimate(themed_by_k.iloc[0])),
             Control(
@@ -57,12 +59,17 @@ def _test(evidence: SpellingEvidence) -> Finding:
             ),
         ],
         counts={WORDS: estimate.groups},
+        remark=(
+            f"on average the letter is lost at {in_class_gaps(when_lost)}, and k = {largest_k:g} "
+            f"is {in_class_gaps(pushed[pushed['amount'] == largest_k])}"
+        ),
     )
 
 
 CLAIM = Claim(
     id="S9",
     wording="Meaning outlives the letter, then decays in any direction",
+    denial="The meaning is gone as soon as the letter is",
     measure="similarity when the letter is lost",
     bar=(
         "The definition must be closer to the original than at the largest k and than another "

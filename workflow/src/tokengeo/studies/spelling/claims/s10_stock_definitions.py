@@ -12,7 +12,7 @@ from tokengeo.studies.spelling.claims.shares import MARGIN, share_above
 from tokengeo.studies.spelling.config import SpellingConfig
 from tokengeo.studies.spelling.glitch_tokens import POST_GLITCH_TOKENS
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
-from tokengeo.verdicts.leads import Lead, above
+from tokengeo.verdicts.leads import Lead, by_gap
 from tokengeo.verdicts.statistics import Estimate, mean
 
 NEAR = 0.5  # of the mean distance to the centroid
@@ -42,7 +42,6 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=_themed_share(unusual),
         pattern=share_above(unusual["any_theme"], 0.5, unusual["token"]),
-        against="one half",
         controls=[
             Control("ordinary tokens", _themed_share(ordinary), lead),
             Control("glitch tokens alone", _themed_share(glitch)),
@@ -65,7 +64,7 @@ def _lead(unusual: "pd.Series[bool]", ordinary: "pd.Series[bool]") -> Lead:
     error = float(np.sqrt(np.sum(shares * (1 - shares) / sizes)))
     difference = Estimate(unusual.mean() - ordinary.mean(), error, int(counts.sum()) - 1)
     p_value = float(fisher_exact(counts, alternative="greater").pvalue)
-    return replace(above(difference, margin=MARGIN), p_value=p_value)
+    return replace(by_gap(difference, ordinary.mean(), margin=MARGIN), p_value=p_value)
 
 
 def _ordinary_tokens(config: SpellingConfig) -> int:
@@ -78,6 +77,7 @@ def _ordinary_tokens(config: SpellingConfig) -> int:
 CLAIM = Claim(
     id="S10",
     wording="Glitch and near-centroid tokens get stock definitions",
+    denial="Most glitch and near-centroid tokens get no stock definition",
     measure="share with a stock theme",
     bar="More than half must get a stock theme, and more than ordinary tokens do.",
     source_says="the vast majority",

@@ -12,7 +12,7 @@ from tokengeo.studies.spelling.claims.evidence import (
 )
 from tokengeo.studies.spelling.claims.shares import MARGIN
 from tokengeo.verdicts.claim import Claim, Control, Finding
-from tokengeo.verdicts.leads import Lead, above
+from tokengeo.verdicts.leads import Lead, by_gap
 from tokengeo.verdicts.statistics import (
     Estimate,
     mean,
@@ -32,17 +32,20 @@ def _test(evidence: SpellingEvidence) -> Finding:
         name: Estimate(ours.value - random[name].value, ours.error * 2**0.5, ours.groups)
         for name, ours in linear.items()
     }
-    nearest_chance, over_chance = _weakest(linear, 0.5)
-    nearest_random, over_random = _weakest(gains, 0)
+    over_half = {name: replace(ours, value=ours.value - 0.5) for name, ours in linear.items()}
+    _, over_chance = _weakest(over_half, dict.fromkeys(linear, 0.5))
+    nearest_random, over_random = _weakest(
+        gains, {name: theirs.value for name, theirs in random.items()}
+    )
     against_random = Control(
-        f"random embeddings, on the weakest property, {nearest_random}",
+        f"random embeddings ({nearest_random})",
         random[nearest_random],
         over_random,
     )
     return Finding(
         estimate=_overall(linear),
         pattern=over_chance,
-        against=f"chance (0.5) on the weakest property, {nearest_chance},",
+        against="chance",
         controls=[
             against_random,
             Control("random embeddings, for every property", _overall(random)),
@@ -52,14 +55,18 @@ def _test(evidence: SpellingEvidence) -> Finding:
     )
 
 
-def _weakest(estimates: dict[str, Estimate], bar: float) -> tuple[str, Lead]:
-    """The property that is least surely above the bar. Its lead stands for them all."""
-    leads = {name: above(estimate, bar, margin=MARGIN) for name, estimate in estimates.items()}
+def _weakest(gaps: dict[str, Estimate], baselines: dict[str, float]) -> tuple[str, Lead]:
+    """The property that is least surely above its baseline. Its lead stands for them all."""
+    leads = {name: by_gap(gap, baselines[name], margin=MARGIN) for name, gap in gaps.items()}
     name = max(leads, key=lambda name: leads[name].p_value)
-    noisiest = max(estimates, key=lambda name: estimates[name].error)
-    # It was picked from several, so the test against it is corrected for their number.
-    absent_p = min(1.0, len(leads) * estimates[name].below(bar + MARGIN))
-    return name, replace(leads[name], absent_p=absent_p, detectable=leads[noisiest].detectable)
+    noisiest = max(gaps, key=lambda name: gaps[name].error)
+    return name, replace(
+        leads[name].of(f"the accuracy on the weakest property, {name},"),
+        margin_p=max(lead.margin_p for lead in leads.values()),
+        # It was picked from several, so the test against it is corrected for their number.
+        absent_p=min(1.0, len(leads) * gaps[name].below(MARGIN)),
+        detectable=leads[noisiest].detectable,
+    )
 
 
 def _accuracies(scores: pd.DataFrame, probe: str) -> dict[str, Estimate]:
@@ -81,6 +88,7 @@ def _overall(accuracies: dict[str, Estimate]) -> Estimate:
 CLAIM = Claim(
     id="S11",
     wording="Other properties of a token are linear too",
+    denial="Some property of a token cannot be read linearly",
     measure="mean held-out balanced accuracy",
     bar="Every property must be above chance, and above its probe on random embeddings.",
     source_says="to varying degrees",

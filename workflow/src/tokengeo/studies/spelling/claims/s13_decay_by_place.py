@@ -3,11 +3,10 @@
 import numpy as np
 
 from tokengeo.studies.spelling.claims.evidence import NO_LONG_TOKENS, WORDS, SpellingEvidence
-from tokengeo.studies.spelling.claims.shares import no_surer_than
 from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
 from tokengeo.studies.spelling.places import RATIO_LIMITS, Choices
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
-from tokengeo.verdicts.leads import Lead, above
+from tokengeo.verdicts.leads import Lead, above, below
 from tokengeo.verdicts.statistics import Estimate, mean
 
 RATIO_MARGIN = 0.1
@@ -24,13 +23,14 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=_ratio(choices),
         pattern=_ratio_below(choices, 1),
-        against="no decay (1)",
+        against="no decay",
         controls=[
             Control(
                 "the ratio from place 3 on, against 1",
                 _ratio(later),
-                _ratio_below(later, 1),
+                _ratio_below(later, 1).of("the ratio from place 3 on"),
                 is_condition=True,
+                denial="Switches do not decay after the second letter",
             ),
             Control(
                 "a preference for some letters, at any place",
@@ -49,7 +49,7 @@ def _score(choices: Choices, ratio: float) -> tuple[Estimate, float]:
     expected = choices.mean_place(chances)
     variance = float(np.mean((chances * choices.places**2).sum(axis=1) - expected**2))
     earlier = mean(expected - choices.place, choices.words)
-    return no_surer_than(earlier, variance, len(choices)), variance / ratio
+    return earlier.no_surer_than(variance, len(choices)), variance / ratio
 
 
 def _ratio(choices: Choices) -> Estimate:
@@ -63,13 +63,16 @@ def _ratio(choices: Choices) -> Estimate:
 def _ratio_below(choices: Choices, bar: float) -> Lead:
     """Score tests, which hold even when every switch is to one place."""
     if not len(choices):
-        return Lead(p_value=1.0)
+        return below(Estimate(np.nan), bar)
     at_bar, slope = _score(choices, bar)
     at_margin, _ = _score(choices, max(bar - RATIO_MARGIN, RATIO_LIMITS[0]))
     return Lead(
-        p_value=at_bar.above(),
+        ours=choices.fitted_ratio(),
+        theirs=bar,
         size=bar - choices.fitted_ratio(),
         margin=RATIO_MARGIN,
+        p_value=at_bar.above(),
+        margin_p=at_margin.above(),
         absent_p=at_margin.below(),
         detectable=above(Estimate(0, at_bar.error / slope, at_bar.groups)).detectable,
     )
@@ -78,7 +81,8 @@ def _ratio_below(choices: Choices, bar: float) -> Lead:
 CLAIM = Claim(
     id="S13",
     wording="Switches decay with the letter's place",
-    measure="the ratio of each place's switches to those of the place before",
+    denial="Switches do not decay with the letter's place",
+    measure="ratio of each place's switches to those of the place before",
     bar=(
         "The ratio must be below 1, also from place 3 on, and below what a liking for some "
         "letters gives."

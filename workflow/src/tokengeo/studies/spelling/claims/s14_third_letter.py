@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from tokengeo.studies.spelling.claims.evidence import NO_LONG_TOKENS, WORDS, SpellingEvidence
+from tokengeo.studies.spelling.claims.evidence import (
+    NO_LONG_TOKENS,
+    WORDS,
+    SpellingEvidence,
+    in_class_gaps,
+)
 from tokengeo.studies.spelling.claims.shares import share_beats_chance, share_leads
 from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
 from tokengeo.studies.spelling.places import Choices, Floats, named_places
@@ -21,6 +26,7 @@ def _test(evidence: SpellingEvidence) -> Finding:
         named_places(words, answers[edit]["predicted"].to_numpy())
         for edit in ("pushback", "erase_second", "erase_fourth")
     )
+    both_edits = evidence.long_token_trials.query("edit == 'erase_second'")
     names_third = erased == 3
     later = Choices.among(answers["erase_second"], first_place=3)
 
@@ -33,7 +39,7 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=mean(names_third, words),
         pattern=share_leads(names_third, alone == 3, words),
-        against=f"pushback alone ({np.mean(alone == 3):.3g})",
+        against="pushback alone",
         controls=[
             Control(
                 "the same distance along the fourth letter",
@@ -46,12 +52,14 @@ def _test(evidence: SpellingEvidence) -> Finding:
             Control("the second letter's share, after it", mean(erased == 2, words)),
         ],
         counts={WORDS: words.nunique()},
+        remark=f"the two edits together come to {in_class_gaps(both_edits)} on average",
     )
 
 
 CLAIM = Claim(
     id="S14",
     wording="With the second letter erased too, the model names the third",
+    denial="Erasing the second letter too does not bring out the third",
     measure="the third letter's share of answers",
     bar=(
         "The third letter must be named more often than after pushback alone, and more often than "

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -53,6 +54,13 @@ def edit_lines(ax: Axes, table: pd.DataFrame, x: str, y: str, markers: bool = Tr
                 markersize=5,
                 label=style.name,
             )
+
+
+def class_gap_axis(ax: Axes, gaps_per_unit: float) -> None:
+    """Along the top, the x axis again as a mean share of the class gap."""
+    if gaps_per_unit > 0:
+        scales = (lambda x: np.multiply(x, gaps_per_unit), lambda x: np.divide(x, gaps_per_unit))
+        ax.secondary_xaxis("top", functions=scales).set_xlabel("mean length, in class gaps")
 
 
 def similarity_floor(ax: Axes, table: pd.DataFrame) -> None:

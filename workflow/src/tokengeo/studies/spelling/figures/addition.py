@@ -10,7 +10,7 @@ from tokengeo.report.style import Drawing, panels
 from tokengeo.store.outputs import FLAG, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.edits import ADDITIONS
-from tokengeo.studies.spelling.figures._panels import EDIT_STYLES, edit_lines
+from tokengeo.studies.spelling.figures._panels import EDIT_STYLES, class_gap_axis, edit_lines
 from tokengeo.studies.spelling.outputs import LETTER_TRIALS
 
 COLUMNS = (
@@ -33,6 +33,8 @@ def draw(table: pd.DataFrame) -> Drawing:
         ylabel="share with the added letter",
         ylim=(-0.02, 1.02),
     )
+    equal = table[table["edit"] == "add_equal"]
+    class_gap_axis(by_size, (equal["gap_share"] / equal["amount"]).mean())
     probed = table[table["edit"] != "add_random"].sort_values("letter")
     palette = {edit: EDIT_STYLES[edit].colour for edit in ("add_raw", "add_equal")}
     sns.barplot(

@@ -6,7 +6,7 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import Drawing, legend_below, panels
 from tokengeo.store.outputs import FLAG, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import edit_lines, similarity_floor
+from tokengeo.studies.spelling.figures._panels import class_gap_axis, edit_lines, similarity_floor
 from tokengeo.studies.spelling.outputs import DEFINITIONS
 
 COLUMNS = (
@@ -26,6 +26,9 @@ def draw(table: pd.DataFrame) -> Drawing:
     pushed.set(xlabel="k", xscale="log", ylabel="mean similarity")
     edit_lines(added, table[table["edit"].str.startswith("add")], "amount", "similarity")
     added.set(xlabel="size of the addition")
+    for ax, edit in ((pushed, "pushback"), (added, "add_equal")):
+        own = table[table["edit"] == edit]
+        class_gap_axis(ax, (own["gap_share"] / own["amount"]).mean())
     centred = table.assign(distance=table.groupby(["edit", "amount"])["distance"].transform("mean"))
     edit_lines(by_distance, centred, "distance", "similarity")
     by_distance.set(xlabel="mean distance to the centroid", xscale="log")

@@ -24,7 +24,9 @@ COLUMNS = (
 
 
 def rows(results: SpellingResults) -> pd.DataFrame:
-    return nearest_tokens(results.roman, cosines(results.roman_vectors, results.lexicon.weights))
+    return nearest_tokens(
+        results.roman, cosines(results.roman_vectors, results.lexicon.folded_weights)
+    )
 
 
 def nearest_tokens(roman: pd.DataFrame, similarity: Vectors) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from tokengeo.studies.spelling.analysis.grids import METHODS
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.figures._panels import (
     METHOD,
+    class_gap_axis,
     edit_lines,
 )
 
@@ -19,23 +20,32 @@ COLUMNS = (
     METHOD,
     Column("edit", TEXT, "A kind of pushback, or `leace`"),
     Column("k", FLOAT, "Strength of the pushback; null for LEACE"),
+    Column("gap_share", FLOAT, "Mean length of the edit on the prompt's tokens, in class gaps"),
     Column("wrong", FLOAT, "Share of tokens given a wrong first letter"),
     Column("tokens", INTEGER, "Tokens tried"),
 )
 
 
 def rows(results: SpellingResults) -> pd.DataFrame:
+    pushed = results.trials[results.trials["edit"] == "pushback"]
+    gaps_per_k = (pushed["gap_share"] / pushed["amount"]).mean()
     parts = []
     for key, grid in results.grids.items():
         method, edit = key
         curve = pd.DataFrame({"k": grid.ks, "wrong": grid.wrong.mean(axis=0)})
-        parts.append(curve.assign(method=method, edit=edit, tokens=len(grid.tokens)))
+        parts.append(
+            curve.assign(
+                gap_share=gaps_per_k * grid.ks, method=method, edit=edit, tokens=len(grid.tokens)
+            )
+        )
 
     # Both methods judge LEACE on the prompt's sample.
     erased = results.trials[results.trials["edit"] == "leace"]
     wrong = [(erased[column] != erased["first_letter"]).mean() for column in ("said", "by_cosine")]
     leace = pd.DataFrame({"method": METHODS, "k": np.nan, "wrong": wrong})
-    parts.append(leace.assign(edit="leace", tokens=len(erased)))
+    parts.append(
+        leace.assign(edit="leace", gap_share=erased["gap_share"].mean(), tokens=len(erased))
+    )
     return pd.concat(parts, ignore_index=True)
 
 
@@ -45,6 +55,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         edit_lines(ax, part, "k", "wrong", markers=method == "prompt")
         erased = part.loc[part["edit"] == "leace", "wrong"].iloc[0]
         ax.axhline(erased, color=GREEN, linestyle=":", label="LEACE (no k)")
+        class_gap_axis(ax, (part["gap_share"] / part["k"]).mean())
         title = f"by {method}, {part['tokens'].iloc[0]:,} tokens"
         ax.set(title=title, xlabel="k", ylabel="share wrong", ylim=(-0.02, 1.02))
     legend_below(figure, ax, columns=4)

@@ -1,5 +1,5 @@
-"""Example tokens against the 26 first-letter probes, before and after their own letter's direction
-is projected out.
+"""Example tokens against the 26 first-letter probes, with their biases folded in, before and after
+their own letter's direction is projected out.
 """
 
 import pandas as pd
@@ -29,7 +29,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
     for token, text, own_letter in examples[["token", "text", "first_letter"]].to_numpy():
         for k in (0, 1):
             vector = results.editor.apply(lexicon.vector(token), token, "pushback", k, own_letter)
-            (found,) = cosines(vector[None], lexicon.weights)
+            (found,) = cosines(vector[None], lexicon.folded_weights)
             lines += [
                 (text, k, letter, cosine) for letter, cosine in zip(LETTERS, found, strict=True)
             ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.randomness import Stream, generator
-from tokengeo.studies.spelling.edits import ADDITIONS, PUSHBACKS, other_letters
+from tokengeo.studies.spelling.edits import ADDITIONS, PUSHBACKS, TO_BOUNDARY, other_letters
 from tokengeo.studies.spelling.probing.properties import first_phonemes
 from tokengeo.studies.spelling.switches import first_switches, prompt_grid
 from tokengeo.studies.spelling.tokens import LETTERS, letter_indices
@@ -53,7 +53,7 @@ def letter_trials(
     rows = [(token, "none", 0.0, own) for token, own in _own_letters(ordered[:unedited])]
     for token, own in _own_letters(ordered[: samples.pushback]):
         rows += [(token, edit, k, own) for edit in PUSHBACKS for k in ks]
-        rows.append((token, "leace", 1.0, own))
+        rows += [(token, edit, 1.0, own) for edit in ("leace", *TO_BOUNDARY)]
     for token, own in _own_letters(ordered[: samples.addition]):
         for letter in other_letters(seed, token, own, LETTERS_ADDED):
             rows += [(token, edit, size, letter) for edit in ADDITIONS for size in sizes]

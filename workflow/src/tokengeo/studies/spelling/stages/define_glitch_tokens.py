@@ -86,7 +86,7 @@ STAGE = Stage[SpellingConfig, Params](
     params=Params.from_config,
     run=run,
     place=WithModel(workload.glitch_job_tokens, follows_others=True),
-    version=1,
+    version=2,
     gates=MODEL_GATES,
     check=check_prompts_fit,
 )

@@ -107,7 +107,7 @@ STAGE = Stage[SpellingConfig, Params](
     params=Params.from_config,
     run=run,
     place=WithModel(workload.definition_shard_tokens),
-    version=1,
+    version=2,
     gates=MODEL_GATES,
     check=check_prompts_fit,
 )

@@ -99,7 +99,7 @@ STAGE = Stage[SpellingConfig, Params](
     params=Params.from_config,
     run=run,
     place=WithModel(workload.letter_shard_tokens),
-    version=1,
+    version=2,
     gates=MODEL_GATES,
     check=check_prompts_fit,
 )

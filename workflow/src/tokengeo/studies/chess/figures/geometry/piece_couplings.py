@@ -1,5 +1,5 @@
 """The paper's figure 8b: how the branch-minus-greedy difference of q couples to each piece's
-probes. Mine is the side to move. C7 tests for a rise or a fall with the piece's value, at the line
+probes. Mine is the side to move. C7 measures a rise or a fall with the piece's value, at the line
 points.
 """
 

@@ -1,0 +1,92 @@
+"""The drawing of q's ears and lines by token pair, beside the same plot redrawn."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.typing import ColorType
+
+from tokengeo.report.style import DOTS, Drawing, nothing_to_draw, panels
+
+COLOURS = [colour for n, colour in enumerate(sns.color_palette("colorblind")) if n != 7]  # no grey
+OTHER_PAIRS = "other pairs"
+MARKERS = {"greedy": "o", "branch": "^"}
+
+
+def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Drawing:
+    """A row for each charge mode. `problem` is the study's word for one."""
+    title = "The ears and lines of q, by token pair (dots: greedy; triangles: branch)"
+    if table.empty:
+        return nothing_to_draw(title, why_empty)
+    modes = table.groupby("charge_mode", sort=False)
+    figure, axes = panels(2 * modes.ngroups, 2, title, (5.6, 3.5))
+    for mode, grid in zip(modes.groups, axes.reshape(modes.ngroups, 2, 2), strict=True):
+        part = modes.get_group(mode)
+        colours = _colours(part)
+        for (real, redrawn), upright in zip(grid, ("pc2", "pc3"), strict=True):
+            redrawn.sharex(real)
+            redrawn.sharey(real)
+            _scatter(real, part, "pc1", upright, colours)
+            _scatter(redrawn, part, "redrawn_pc1", f"redrawn_{upright}", colours)
+            for ax in (real, redrawn):
+                _mark_rays(ax, part, upright)
+                ax.set(xlabel="PC 1", ylabel=f"PC {upright[-1]}", xticks=[], yticks=[])
+        share, r_squared = part[["share", "r_squared"]].iloc[0]
+        found = "" if part["ray"].str.endswith("ear").any() else ", no ears"
+        found += "" if part["ray"].str.endswith("line").any() else ", no lines"
+        grid[0, 0].set_title(f"q, {mode} charge\n{share:.1%} of the variance in PC 1 and 2{found}")
+        match = "no token pair recurs"
+        if np.isfinite(r_squared):
+            match = (
+                f"R² = {r_squared:.3f}, on {part['redrawn_pc1'].notna().mean():.0%} of the points"
+            )
+        grid[0, 1].set_title(f"redrawn in another {problem}'s context\n{match}")
+        for name, colour in colours.items():
+            grid[0, 1].plot([], [], "s", color=colour, label=_plain(name))
+        grid[0, 1].legend(
+            title="greedy token → runner-up",
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            frameon=False,
+            fontsize="small",
+            title_fontsize="small",
+        )
+    return figure
+
+
+def _colours(vectors: pd.DataFrame) -> dict[str, ColorType]:
+    """The pairs with most vectors in the rays get one, or else those with most length."""
+    weights = vectors.assign(
+        in_rays=vectors["ray"] != "", length=np.hypot(vectors["pc1"], vectors["pc2"])
+    ).groupby("tokens")[["in_rays", "length"]]
+    pairs = weights.sum().sort_values(["in_rays", "length"], ascending=False).index
+    return {**dict(zip(pairs, COLOURS, strict=False)), OTHER_PAIRS: "0.75"}
+
+
+def _scatter(
+    ax: Axes, vectors: pd.DataFrame, x: str, y: str, colours: dict[str, ColorType]
+) -> None:
+    names = vectors["tokens"].where(vectors["tokens"].isin(colours), OTHER_PAIRS)
+    for name, colour in reversed(colours.items()):
+        for residual, marker in MARKERS.items():
+            members = vectors[(names == name) & (vectors["residual"] == residual)]
+            ax.scatter(members[x], members[y], color=colour, marker=marker, **DOTS)
+
+
+def _mark_rays(ax: Axes, vectors: pd.DataFrame, upright: str) -> None:
+    """From q = 0 to the far end of each ray of the real plot. Ears are defined against PC 2."""
+    kinds = ("ear", "line") if upright == "pc2" else ("line",)
+    for ray, members in vectors[vectors["ray"].str.endswith(kinds)].groupby("ray"):
+        places = members[["pc1", upright]].to_numpy()
+        middle = places.mean(axis=0)
+        x, y = middle * (places @ middle).max() / (middle @ middle)
+        dashes = "--" if str(ray).endswith("ear") else ":"
+        ax.plot([0, x], [0, y], dashes, color="0.2", linewidth=1)
+        ax.annotate(str(ray), (x, y), (0, 4), textcoords="offset points", ha="center", size=9)
+    ax.margins(0.1)
+
+
+def _plain(pair: str) -> str:
+    """Matplotlib must read no formula in a token, and its font lacks most scripts."""
+    parts = (part.encode("ascii", "backslashreplace").decode() for part in pair.split(" → "))
+    return " → ".join(parts).replace("$", r"\$")

@@ -1,0 +1,18 @@
+"""Beside Q5. Left: the principal components of q, with the ears and lines that a fixed rule finds.
+Right: each point keeps its two tokens and their probabilities, and takes its hidden states from
+another question with the same two tokens. If the two sides look alike, the tokens draw the picture.
+"""
+
+import pandas as pd
+
+from tokengeo.report.ears_and_lines import draw_ears_and_lines
+from tokengeo.report.figure import Figure
+from tokengeo.report.style import Drawing
+from tokengeo.studies.questions.claims.outputs import PICTURE
+
+
+def draw(table: pd.DataFrame) -> Drawing:
+    return draw_ears_and_lines(table, "question", "Too few swaps change the answer to draw this.")
+
+
+FIGURE: Figure[None] = Figure(place=105, table=PICTURE, draw=draw)
