@@ -23,7 +23,7 @@ from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.verdicts.claim import AnyClaim, Finding
 from tokengeo.verdicts.verdict import judge
 
-SIZES = [0, 0.3, 1, 3]
+SIZES = [0, 0.3, 0.6, 1]
 COUNTED = ["holds", "real but small", "contradicted"]
 
 
@@ -55,13 +55,19 @@ def trials(real: ChessEvidence, claim: str, plant: Planting, size: float, seeds:
         found = CLAIMS[claim].find(planted)
         outcomes[outcome(CLAIMS[claim], found, size > 0)] += 1
         patterns += [found.pattern] if found.pattern else []
-        if hasattr(planted, "points"):  # of branch q, which every such planting reaches
-            cosines = np.vecdot(unit(planted.points.q[:, 1]), unit(bare.points.q[:, 1]))
-            degrees.append(np.degrees(np.arccos(min(1, np.median(cosines)))))
+        if hasattr(planted, "points"):
+            degrees.append(_degrees(bare.points.q, planted.points.q))
     leads, margins = [one.size for one in patterns], [one.margin for one in patterns]
     return Trials(
         outcomes, *(pd.Series(x, dtype=float).median() for x in (degrees, leads, margins))
     )
+
+
+def _degrees(before: np.ndarray, after: np.ndarray) -> float:
+    """The median angle, over the vectors that are planted in."""
+    is_changed = (before != after).any(axis=-1)
+    cosines = np.vecdot(unit(before), unit(after))[is_changed]
+    return float(np.degrees(np.arccos(min(1, np.median(cosines))))) if len(cosines) else 0.0
 
 
 def table(

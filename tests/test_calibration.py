@@ -1,10 +1,14 @@
 """The verdicts on planted signal and on noise. benchmarks/calibrate.py has the full run."""
 
+import re
+
 import numpy as np
 import pytest
 from calibration.cases import CASES, CLAIMS, SAME_RULE_AS
 from calibration.error_rate import keeps_its_level
 from threadpoolctl import threadpool_limits
+
+from tokengeo.verdicts.verdict import judge
 
 QUICK_MISS, THOROUGH_MISS = 0.1, 0.03
 TRUE_CASES = [case for case in CASES if case.true]
@@ -43,18 +47,31 @@ def test_a_claim_that_borrows_its_worlds_finds_what_their_owner_finds(borrower, 
 
 @pytest.mark.parametrize("case", TRUE_CASES, ids=name)
 def test_a_planted_effect_is_found(case):
-    assert case.supported(0)
+    assert case.passes(0)
 
 
 @pytest.mark.parametrize("case", QUICK_CASES.values(), ids=name)
-def test_a_false_claim_is_rarely_supported(case):
-    assert keeps_its_level(case.supported, QUICK_MISS)
+def test_a_false_claim_is_rarely_found(case):
+    assert keeps_its_level(case.passes, QUICK_MISS)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", FALSE_CASES, ids=name)
-def test_a_false_claim_is_rarely_supported_in_any_world(case):
-    assert keeps_its_level(case.supported, THOROUGH_MISS)
+def test_a_false_claim_is_rarely_found_in_any_world(case):
+    assert keeps_its_level(case.passes, THOROUGH_MISS)
+
+
+@pytest.mark.parametrize("case", TRUE_CASES, ids=name)
+def test_a_reason_has_the_two_numbers_whose_distance_is_the_lead(case):
+    found = case.find(0)
+    for hurdle in found.hurdles:
+        lead = hurdle.lead
+        assert abs(lead.ours - lead.theirs) == pytest.approx(abs(lead.size), abs=1e-6)
+    plain, numbers = judge({case.claim: found})[case.claim.id].reason.split(". ")[:2]
+    assert plain == case.claim.wording
+    ours, theirs = re.search(r" is (\S+), against (\S+) for ", numbers.replace("−", "-")).groups()
+    expected = [found.pattern.ours, found.pattern.theirs]
+    assert [float(ours), float(theirs)] == pytest.approx(expected, rel=0.006)
 
 
 def test_a_real_rule_loosened_to_20_percent_fails_the_quick_check():

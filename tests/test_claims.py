@@ -6,13 +6,12 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
-from calibration import geometry_worlds
 from calibration.cases import CLAIMS
 from scipy import linalg, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
-from tokengeo.studies.chess.claims.clusters import find_ears, find_lines
 from workspace import ROOT
 
 from tokengeo.forks.claims.spread import Spread
@@ -26,8 +25,13 @@ from tokengeo.studies.chess.claims.outputs import FIGURE_TABLES
 from tokengeo.studies.chess.claims.piece_values import exact_p
 from tokengeo.studies.registry import STAGES
 from tokengeo.verdicts.claim import Claim, Control, Finding, Unit, claims_in, own_generator
+from tokengeo.verdicts.leads import Lead
 from tokengeo.verdicts.statistics import Estimate, auroc, holm, mean
 from tokengeo.verdicts.verdict import judge
+
+NO_NOISE = SimpleNamespace(
+    answers=pd.DataFrame({"significant": [True], "noise_checked": True, "noise_changed": False})
+)
 
 
 @pytest.fixture
@@ -65,14 +69,20 @@ def test_known_p_values():
 
 
 def claim(name, **declared):
-    return Claim(id=name, wording="", measure="", test=lambda finding: finding, **declared)
+    return Claim(
+        id=name, wording="It is so", measure="it", test=lambda finding: finding, **declared
+    )
+
+
+def lead(p_value):
+    return Lead(ours=1, theirs=0, size=1, p_value=p_value, margin_p=p_value, absent_p=None)
 
 
 def finding(pattern_p, control_p, games=30):
     return Finding(
         estimate=Estimate(1),
-        pattern_p=pattern_p,
-        controls=[Control("a control", Estimate(0), control_p)],
+        pattern=lead(pattern_p),
+        controls=[Control("a control", Estimate(0), lead(control_p))],
         counts={Unit("games", needed=20): games},
     )
 
@@ -88,11 +98,11 @@ def test_the_pattern_and_the_controls_are_separate_questions():
         }
     )
     records = [verdict.as_record() for verdict in found.values()]
-    assert [(r["verdict"], r["pattern_appears"], r["beats_controls"]) for r in records] == [
-        ("supported", True, True),
-        ("not supported", True, False),
-        ("not supported", True, True),
-        ("too little data", None, None),
+    assert [(r["outcome"], r["pattern_appears"], r["beats_controls"]) for r in records] == [
+        ("holds", True, True),
+        ("inconclusive", True, False),
+        ("inconclusive", True, True),
+        ("inconclusive", None, None),
         ("descriptive", None, None),
     ]
 
@@ -136,6 +146,7 @@ def test_each_claim_is_in_the_docs_and_in_a_source_digest_and_names_real_figures
     files = {output.path.rpartition("/")[2] for stage in STAGES for output in stage.outputs}
     for declared in CLAIMS.values():
         assert declared.test.__module__ in digested
+        assert bool(declared.denial) != declared.descriptive
         assert {f"{name}.png" for name in declared.figures} <= files
 
 
@@ -155,7 +166,9 @@ def test_a_chess_claim_is_judged_under_the_settings_that_it_uses():
         def accuracy_at_branches(self, negatives):
             return Estimate(0.9, 0.01, 50)
 
-    evidence = WithPoints(forks=None, charge_mode="frozen", negatives="matched", ear_regions="own")
+    evidence = WithPoints(
+        forks=NO_NOISE, charge_mode="frozen", negatives="matched", ear_regions="own"
+    )
     claims = [noting("C2", 0.5), noting("C3", 0.001), noting("C4", 0.001)]
     probes, coupling, spread = judge_claims(claims, evidence, on_charge_mode=lambda _: None)
     assert sorted(tested) == [
@@ -168,33 +181,18 @@ def test_a_chess_claim_is_judged_under_the_settings_that_it_uses():
     ]
     assert "charge_modes" not in probes.as_record()
     assert list(spread.as_record()["charge_modes"]) == ["frozen", "varying"]
-    assert coupling.as_record()["with_random_negatives"]["verdict"] == "supported"
-    assert "(C2)" in coupling.flags[0]
-    assert not spread.flags
+    assert "(C2)" in coupling.reason
+    assert coupling.as_record()["with_random_negatives"]["outcome"] == "inconclusive"
+    assert spread.outcome == "holds"
 
 
 def test_without_points_there_is_too_little_data_and_the_tables_keep_their_columns():
-    forks, tables = SimpleNamespace(has_points=False), FigureTables()
+    forks, tables = SimpleNamespace(has_points=False, answers=NO_NOISE.answers), FigureTables()
     evidence = ChessEvidence(forks=forks, charge_mode="varying", negatives="random")
     verdicts = judge_claims([CLAIMS[name] for name in ("C3", "C4", "C9")], evidence, tables.add)
-    assert [v.ruling for v in verdicts] == ["too little data"] * 3
+    assert [v.outcome for v in verdicts] == ["inconclusive"] * 3
     for declared in FIGURE_TABLES:
         assert list(tables.rows(declared)) == [column.name for column in declared.columns]
-
-
-def test_token_pairs_alone_draw_ears_and_a_round_cloud_has_none(rng):
-    assert set(find_ears(geometry_worlds.token_pair_only(rng).spread.scores).ravel()) == {
-        "",
-        "left",
-        "right",
-    }
-    cloud = rng.normal(size=(2000, 2, 3))
-    assert not (ears := find_ears(cloud)).any()
-    assert not find_lines(cloud, ears).any()
-    chosen = find_ears(cloud, [(-9, -1, -9, 9), (1, 9, -9, 9)])
-    assert ((chosen == "left") == (cloud[..., 0] <= -1)).all()
-    cloud[:200] = np.linspace(4, 9, 200)[:, None, None] * np.array([[0, 0.1, 1], [0, 0.1, -1]])
-    assert find_lines(cloud, ears)[:200].all()
 
 
 def test_the_share_of_variance_under_resampling(rng):

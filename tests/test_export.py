@@ -39,8 +39,9 @@ def test_export_writes_the_swaps_and_verdicts(finished, tmp_path, capsys):
     columns = ["problem", "step", "p1", "significant", "evaluation_shift", "fen", "branch_answer"]
     pd.testing.assert_frame_equal(swaps[columns], run.swaps("llama")[columns])
     assert list(swaps) == list(run.swaps("llama"))
-    columns = ["model", "id", "measure", "value", "verdict", "adjusted_p"]
+    columns = ["model", "id", "measure", "value", "outcome", "reason", "adjusted_p"]
     pd.testing.assert_frame_equal(verdicts[columns], run.claims[columns])
+    assert "verdict" not in verdicts
     assert (verdicts["value"] < 0).any()
     assert verdicts["interval_high"][0] == pytest.approx(run.claims["interval"][0][1])
 

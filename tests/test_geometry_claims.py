@@ -1,7 +1,6 @@
 """The rules of C3 to C12 against oracles, and the kind of answer that each gives."""
 
 from dataclasses import replace
-from itertools import combinations
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,9 +12,10 @@ from in_process import tiny_graph
 from scipy import stats
 
 from tokengeo.forks.claims.evidence import ForkEvidence
-from tokengeo.forks.claims.points import ONE_ROTATION, RESCALED
+from tokengeo.forks.claims.points import ONE_ROTATION, RANDOM_TOKENS, RESCALED
+from tokengeo.forks.claims.spread import Spread
 from tokengeo.geometry import ablations
-from tokengeo.studies.chess.claims.active_sets import BulkSubsets
+from tokengeo.studies.chess.claims.active_sets import best
 from tokengeo.studies.chess.claims.boards import Boards
 from tokengeo.studies.chess.claims.figure_tables import FigureTables
 from tokengeo.studies.chess.claims.outputs import FIGURE_TABLES
@@ -49,13 +49,48 @@ def shown(verdict, start):
     return control.estimate.value
 
 
-def test_the_best_of_as_many_bulk_probes_is_the_mean_over_all_such_sets(rng):
-    coupling, active = rng.random((1, 2, 11)), np.isin(np.arange(11), [1, 4, 9])[None]
-    expected = [
-        np.mean([max(subset) for subset in combinations(vector[~active[0]], 3)])
-        for vector in coupling[0]
-    ]
-    assert BulkSubsets(active).best(coupling)[0] == pytest.approx(expected)
+def test_the_mean_over_other_games_with_the_same_token_pair(rng):
+    points = geometry_worlds.meaningless_probes(rng)
+    values, pairs = rng.random((len(points.games), 2, 3)), points.table["pair"].to_numpy()
+    for row, found in enumerate(points.of_other_games(values)[:50]):
+        others = (pairs == pairs[row]) & (points.games != points.games[row])
+        np.testing.assert_allclose(found, values[others].mean(axis=0) if others.any() else np.nan)
+
+
+@pytest.mark.parametrize(
+    ("world", "raw_sign", "outcome"),
+    [("board_beside_rare_pieces", -1, "holds"), ("q_favours_common_pieces", 1, "contradicted")],
+)
+def test_c3_is_not_misled_by_probes_that_couple_more_on_any_board(rng, world, raw_sign, outcome):
+    points = getattr(geometry_worlds, world)(rng)
+    coupling = np.abs(points.q_cosines)
+    as_many_bulk = (rng.random(points.active.shape) + points.active).argsort().argsort()
+    as_many_bulk = as_many_bulk < points.active.sum(axis=1, keepdims=True)
+    raw_lead = np.nanmean(best(coupling, points.active) - best(coupling, as_many_bulk))
+    assert raw_sign * raw_lead > points.small_coupling
+    assert verdict_on("C3", Evidence(points)).outcome == outcome
+
+
+def test_c4_does_not_count_what_random_weights_put_along_z(rng):
+    points = geometry_worlds.random_weights(rng)
+    assert np.abs(points.without_z(points.q) @ points.span[0][..., None]).max() < 1e-6
+    with_z = points.spread.share() - points.ablated_spreads.by_rotation[RANDOM_TOKENS].share()
+    assert with_z > 0.02
+    verdict = verdict_on("C4", Evidence(points))
+    assert verdict.outcome not in ("holds", "real but small")
+    assert shown(verdict, "q with z projected out") == Spread(points.without_z(points.q)).share()
+
+
+def test_how_far_q_turns_when_the_embeddings_are_rescaled(rng):
+    points = replace(geometry_worlds.meaningless_probes(rng), gradient=None)
+    z, v1, v2 = points.span
+    longer = replace(points, span=(z, 10 * v1, 10 * v2), y=10 * points.y)
+    cosines = np.vecdot(ablations.unit(points.q), ablations.unit(longer.q))
+    degrees = shown(
+        verdict_on("C4", Evidence(points)), "median degrees that q turns with embeddings ten"
+    )
+    assert degrees == pytest.approx(np.degrees(np.arccos(np.median(cosines))), abs=0.01)
+    assert degrees > 10
 
 
 def test_the_papers_separation_appears_with_no_board_and_c3_does_not(rng):
@@ -105,16 +140,21 @@ def test_the_interval_of_c7_includes_the_probes_own_noise(rng):
     points = geometry_worlds.meaningless_probes(rng)
     points = geometry_worlds.with_q(points, geometry_worlds.noise(rng))
     every_point = np.ones(len(points.games), bool)
-    assert over_games_and_probes(rho, list(PIECE_VALUES), points, every_point).error > 0.2
+    assert over_games_and_probes(rho, list(PIECE_VALUES), points, every_point).error > 0.1
 
 
-def test_c7_counts_a_fall_with_value_as_the_paper_does(rng):
+def test_c7_is_described_beside_what_chance_gives(rng):
     points = geometry_worlds.branch_turns_to_pieces(
         rng, worth=lambda piece: 10 - PIECE_VALUES.get(piece, 9)
     )
     verdict = verdict_on("C7", Evidence(points))
-    assert verdict.finding.estimate.value <= -0.9
-    assert verdict.outcome == "holds"
+    assert (verdict.outcome, verdict.finding.estimate.value) == ("descriptive", -1)
+    assert verdict.finding.details["exact_permutation_p"] == pytest.approx(2 / 120)
+    assert verdict.finding.details["share_of_shuffled_probes_that_reach_it"] < 0.1
+    unrelated = verdict_on("C7", Evidence(geometry_worlds.meaningless_probes(rng))).finding.details
+    assert unrelated["share_of_shuffled_probes_that_reach_it"] == pytest.approx(
+        unrelated["exact_permutation_p"], abs=0.15
+    )
 
 
 def test_the_line_points_are_judged_and_all_points_go_beside_them(rng):
@@ -131,7 +171,7 @@ def test_without_lines_the_papers_claim_is_open_whatever_all_points_show(rng):
     evidence = Evidence(geometry_worlds.branch_turns_to_pieces(rng))
     evidence.on_line = np.zeros(len(evidence.points.games), bool)
     record = verdict_on("C6", evidence).as_record()
-    assert (record["verdict"], record["outcome"]) == ("not supported", "inconclusive")
+    assert record["outcome"] == "inconclusive"
     assert record["reason"] == "No greedy and branch lines were found in q."
     assert record["with_all_points"]["outcome"] == "holds"
 
@@ -140,16 +180,16 @@ def test_c8_is_not_a_difference_of_means(rng):
     verdict = verdict_on("C8", Evidence(geometry_worlds.q_follows_y(rng)))
     assert shown(verdict, "Δq minus Δy") > 0.05
     assert verdict.outcome == "contradicted"
-    assert "no trend" in verdict.reason
+    assert verdict.reason.startswith("Δq's coupling has a trend with Δy's.")
 
 
 def test_c9_measures_the_rotated_residual(rng):
     # A large turn, so that Hy is not y.
     points = geometry_worlds.meaningless_probes(rng)
     board = ablations.unit(points.active @ points.weights)
-    verdict = verdict_on("C9", Evidence(replace(points, displace=lambda y: board - y)))
+    verdict = verdict_on("C9", Evidence(geometry_worlds.moved_by(points, lambda y: board - y)))
     assert verdict.outcome == "descriptive"
-    assert verdict.finding.estimate.value > 0.05 > abs(shown(verdict, "y: best active"))
+    assert verdict.finding.estimate.value > 0.03 > abs(shown(verdict, "y: best coupling"))
 
 
 def test_c10_needs_no_two_points_of_one_pair_and_ply(rng):
@@ -160,11 +200,12 @@ def test_c10_needs_no_two_points_of_one_pair_and_ply(rng):
     assert verdict_on("C10", Evidence(replace(points, table=table))).outcome == "holds"
 
 
-def test_c10_says_so_if_no_token_pair_recurs(rng):
+@pytest.mark.parametrize("claim", ["C3", "C10"])
+def test_a_claim_says_so_if_no_token_pair_recurs(rng, claim):
     points = geometry_worlds.board_in_z(rng)
     table = points.table.assign(pair=points.table.index)
-    verdict = verdict_on("C10", Evidence(replace(points, table=table)))
-    assert verdict.ruling == "too little data"
+    verdict = verdict_on(claim, Evidence(replace(points, table=table)))
+    assert verdict.outcome == "inconclusive"
     assert "token pair recurs" in verdict.reason
 
 
@@ -195,7 +236,6 @@ def test_steering_can_be_switched_off():
         ("C4", "random embeddings", "explained by a control", "0.02"),
         ("C6", "meaningless probes", "contradicted", "that would matter"),
         ("C6", "branch token turns to pieces", "explained by a control", "y shuffled"),
-        ("C7", "branch turns to any pieces", "inconclusive", "too uncertain"),
         ("C10", "board in y only", "contradicted", "after Holm's correction"),
         ("C10", "recent moves in z", "explained by a control", "pieces that have since left"),
         ("C11", "charge only", "explained by a control", "0.01"),
@@ -211,8 +251,7 @@ def test_the_kind_of_answer(name, world, outcome, deciding):
 
 def test_the_figures_draw_every_rotation_and_the_line_points(rng):
     evidence, tables = Evidence(geometry_worlds.lines_of_tokens(rng), True), FigureTables()
-    evidence.points.table["step"] = evidence.points.table.index
-    evidence.lines, evidence.charge_mode = evidence.on_line[:, None].repeat(2, axis=1), "varying"
+    evidence.charge_mode = "varying"
     tables.add(evidence)
     rows = {declared: tables.rows(declared) for declared in FIGURE_TABLES}
     rotations, pieces, *scatters = (

@@ -11,21 +11,14 @@ from tokengeo.verdicts.statistics import Estimate, holm, holm_level, mean
 from tokengeo.verdicts.verdict import judge
 
 GAMES = Unit("games", needed=20)
-RULINGS = {
-    "holds": {"supported"},
-    "contradicted": {"not supported"},
-    "explained by a control": {"not supported"},
-    "inconclusive": {"not supported", "too little data"},
-    "not applicable": {"too little data"},
-    "descriptive": {"descriptive"},
-}
 
 
 def verdicts(*findings, descriptive=False):
     claims = [
         Claim(
             id=f"X{number}",
-            wording="",
+            wording="Probes read",
+            denial="Probes guess",
             measure="accuracy",
             test=lambda found: found,
             descriptive=descriptive,
@@ -38,12 +31,13 @@ def verdicts(*findings, descriptive=False):
 
 def finding(value, lead, error=0.01, lead_error=0.01, games=100, is_condition=False):
     estimate = Estimate(value, error, games)
-    over_rival = leads.above(Estimate(lead, lead_error, games), margin=0.05)
+    over_rival = leads.by_gap(Estimate(lead, lead_error, games), value - lead, margin=0.05)
+    denial = "A part fails" if is_condition else ""
     return Finding(
         estimate=estimate,
         pattern=leads.above(estimate, 0.5, margin=0.05),
         against="chance",
-        controls=[Control("a rival", Estimate(value - lead), over_rival, is_condition)],
+        controls=[Control("a rival", Estimate(value - lead), over_rival, is_condition, denial)],
         counts={GAMES: games},
     )
 
@@ -51,50 +45,84 @@ def finding(value, lead, error=0.01, lead_error=0.01, games=100, is_condition=Fa
 @pytest.mark.parametrize(
     ("found", "outcome", "words"),
     [
-        (finding(0.8, 0.1), "holds", "leads “a rival” (0.7) by 0.1"),
-        (finding(0.5, 0), "contradicted", "less than the 0.05 that would matter"),
-        (finding(0.4, 0), "contradicted", "trails chance by 0.1"),
-        (finding(0.8, 0.001), "explained by a control", "“a rival” (0.799) by 0.001"),
-        (finding(0.8, -0.1, is_condition=True), "contradicted", "misses its bar by 0.1"),
-        (finding(0.8, 0.001, lead_error=0.1), "inconclusive", "too uncertain"),
-        (finding(0.5, 0, error=0.1), "inconclusive", "chance"),
-        (finding(0.4, 0, games=7), "inconclusive", "7 of the 20 games"),
+        (finding(0.8, 0.1), "holds", "Probes read. Accuracy is 0.8, against 0.5 for chance. In"),
+        (
+            finding(0.8, 0.045),
+            "real but small",
+            "Probes read, but not surely by enough to matter. Accuracy is 0.8, against 0.755 for",
+        ),
+        (finding(0.5, 0), "contradicted", "Probes guess. Accuracy is 0.5, against 0.5 for chance."),
+        (
+            finding(0.8, 0.0004),
+            "explained by a control",
+            "A duller explanation gives the same: a rival. Accuracy is 0.8, against 0.7996 for",
+        ),
+        (
+            finding(0.8, -0.1, is_condition=True),
+            "contradicted",
+            "A part fails. Accuracy is 0.8, against 0.9 for the bar.",
+        ),
+        (
+            finding(0.8, 0.001, lead_error=0.1),
+            "inconclusive",
+            "The run cannot tell whether probes read. Accuracy is 0.8, against 0.799 for a rival.",
+        ),
+        (
+            finding(0.4, 0, games=7),
+            "inconclusive",
+            "The run is too small to tell. The run has 7 of",
+        ),
+        (
+            finding(0.4, 0).given("the ruler is bent"),
+            "inconclusive",
+            "The run cannot test this, because the ruler is bent.",
+        ),
         (Finding.unmeasured({GAMES: 30}, "no ears"), "inconclusive", "No ears."),
         (Finding.not_applicable("steering is off"), "not applicable", "Steering is off."),
     ],
 )
-def test_each_kind_of_answer_says_why(found, outcome, words):
+def test_each_kind_of_answer_says_the_plain_thing_and_then_the_numbers(found, outcome, words):
     (verdict,) = verdicts(found)
     record = verdict.as_record()
     assert record["outcome"] == outcome
-    assert record["verdict"] in RULINGS[outcome]
-    assert words in record["reason"]
+    assert "verdict" not in record
+    assert record["reason"].startswith(words)
 
 
 @pytest.mark.parametrize(
-    ("is_added_to", "words"),
-    [
-        (False, "but measured in the same way as the control, it trails “a rival” (0.6) by 0.1"),
-        (True, "0.8, but added to “a rival” (0.6) it loses 0.1"),
-    ],
+    ("lead", "outcome"),
+    [(0.0024, "real but small"), (0.0028, "real but small"), (0.005, "holds"), (0, "contradicted")],
 )
-def test_a_lead_that_is_not_the_gap_between_the_quoted_values_says_so(is_added_to, words):
-    lead = leads.above(Estimate(-0.1, 0.01, 100), margin=0.05)
-    rival = Control("a rival", Estimate(0.6), lead, is_added_to=is_added_to)
-    (verdict,) = verdicts(replace(finding(0.8, 0), controls=[rival]))
-    assert words in verdict.reason
+def test_one_margin_serves_both_directions(lead, outcome):
+    estimate = Estimate(lead, 0.0004, 500)
+    found = Finding(estimate=estimate, pattern=leads.above(estimate, margin=0.0026))
+    assert verdicts(found)[0].outcome == outcome
+
+
+def test_a_failed_premise_lets_nothing_hold_and_reaches_the_variants():
+    found = replace(finding(0.8, 0.1), variants={"with_more": finding(0.4, 0)}).given("it fails")
+    record = verdicts(found)[0].as_record()
+    assert {record["outcome"], record["with_more"]["outcome"]} == {"inconclusive"}
+    assert record["detectable"] is None
+
+
+def test_a_paired_lead_quotes_the_means_of_the_observations_that_have_both():
+    lead = leads.paired([1, 3, 9, np.nan], [0, 1, np.nan, 7], range(4))
+    assert (lead.ours, lead.theirs, lead.size) == (2, 0.5, 1.5)
 
 
 def test_a_claim_lost_to_the_correction_says_so():
     verdict = verdicts(finding(0.8, 0.02), *[finding(0.5, 0)] * 5)[0]
     assert verdict.outcome == "inconclusive"
-    assert "not significant after Holm's correction" in verdict.reason
+    assert "would count (p = 0.024), but not after Holm's correction" in verdict.reason
 
 
 def test_tests_against_claims_are_corrected_too():
     barely_absent = finding(0.5, 0, error=0.022, lead_error=1)
     assert verdicts(barely_absent)[0].outcome == "contradicted"
-    assert {verdict.outcome for verdict in verdicts(*[barely_absent] * 5)} == {"inconclusive"}
+    for verdict in verdicts(*[barely_absent] * 5):
+        assert verdict.outcome == "inconclusive"
+        assert "would count against the claim" in verdict.reason
 
 
 def test_a_claim_that_does_not_apply_costs_the_others_nothing():
@@ -111,18 +139,18 @@ def test_a_descriptive_claim_needs_a_value():
         descriptive=True,
     )
     assert (measured.outcome, measured.detectable) == ("descriptive", None)
-    assert measured.reason.startswith("Accuracy at k = 3 is 0.25")
+    assert measured.reason.endswith("Accuracy at k = 3 is 0.25.")
     for verdict in (empty, unmeasured):
-        assert (verdict.ruling, verdict.outcome) == ("too little data", "inconclusive")
+        assert verdict.outcome == "inconclusive"
 
 
-def test_outcomes_agree_with_verdicts():
+def test_outcomes_agree_with_the_p_values():
     rng, seen = np.random.default_rng(0), set()
     for _ in range(40):
         family = [
             finding(
                 rng.normal(0.55, 0.08),
-                rng.normal(0.02, 0.04),
+                rng.normal(0.04, 0.05),
                 error=rng.uniform(0.005, 0.05),
                 games=rng.integers(10, 100),
             )
@@ -130,11 +158,11 @@ def test_outcomes_agree_with_verdicts():
         ]
         for verdict in verdicts(*family):
             seen.add(verdict.outcome)
-            assert verdict.ruling in RULINGS[verdict.outcome]
-            assert (verdict.outcome == "holds") == (verdict.finding.p_value <= verdict.level)
-            assert (verdict.detectable is None) == (verdict.ruling == "too little data")
+            is_real = verdict.outcome in ("holds", "real but small")
+            assert is_real == (verdict.finding.p_value <= verdict.level)
+            assert (verdict.detectable is None) == (verdict.finding.counts[GAMES] < 20)
             assert "nan" not in verdict.reason
-    assert len(seen) == 4
+    assert len(seen) == 5
 
 
 def test_holm_level_is_where_the_correction_tips():
@@ -145,13 +173,12 @@ def test_holm_level_is_where_the_correction_tips():
         assert holm([level * 0.999, *others])[0] <= 0.05 < holm([level * 1.001, *others])[0]
 
 
-@pytest.mark.parametrize("test", [leads.above, leads.either_way])
-def test_the_detectable_effect_is_found_four_times_in_five(test):
+def test_the_detectable_effect_is_found_four_times_in_five():
     rng, level, games = np.random.default_rng(0), 0.005, np.arange(30)
     noise = [mean(rng.standard_normal(30), games) for _ in range(400)]
-    effect = np.mean([test(one, margin=0).detectable(level) for one in noise])
+    effect = np.mean([leads.above(one).detectable(level) for one in noise])
     shifted = [Estimate(one.value + effect, one.error, one.groups) for one in noise]
-    power = np.mean([test(one, margin=0).p_value <= level for one in shifted])
+    power = np.mean([leads.above(one).p_value <= level for one in shifted])
     assert power == pytest.approx(0.8, abs=0.06)
 
 

@@ -10,7 +10,12 @@ from tokengeo.models.backends.protocol import Limits
 from tokengeo.models.edited_residuals import EditedPrompt, complete_edited
 from tokengeo.models.language_model import LanguageModel
 from tokengeo.studies.chess.claims.c13_piece_removal import removal_makes_moves_legal
-from tokengeo.studies.chess.removal.edits import LabelProbe, plan_removal
+from tokengeo.studies.chess.removal.edits import (
+    LabelProbe,
+    plan_removal,
+    tokens_of_move,
+    without_directions,
+)
 from tokengeo.studies.chess.removal.trials import grade_removals
 from tokengeo.studies.chess.task import ChessTask
 
@@ -40,6 +45,55 @@ def test_an_edit_is_a_hook_from_the_last_prompt_token_on(tiny, cache_tokens):
     for prompt, completions in zip(prompts, found, strict=True):
         assert [c.tokens for c in completions] == [expected(prompt.tokens, v) for v in vectors]
         assert completions[0].tokens != completions[2].tokens
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt_neox"])
+def test_after_the_last_block_an_edit_no_longer_mutes_the_moves_token(tiny, family):
+    plain = AutoModelForCausalLM.from_pretrained(tiny(family))
+    norm = plain.model.norm if family == "llama" else plain.gpt_neox.final_layer_norm
+    torch.manual_seed(0)
+    norm.weight.data.uniform_(0.2, 3)
+    head, width = plain.get_output_embeddings(), plain.config.hidden_size
+
+    def logit_change(edit):
+        """Opposite edits of an empty stream meet the same norm, and leave only what is linear."""
+        with torch.no_grad():
+            logits = head(norm(torch.from_numpy(np.stack([edit, -edit]))))
+        return float(logits[0, 7] - logits[1, 7])
+
+    (direction,) = LanguageModel(plain, device="cpu").output_directions([7])
+    edit = np.random.default_rng(0).normal(size=width).astype("f") / width**0.5
+    edit -= direction / np.linalg.norm(direction)
+    (spared,) = without_directions(edit[None], direction[None])
+    assert abs(logit_change(spared)) < 1e-4 * abs(logit_change(edit))
+    assert np.linalg.norm(spared) == pytest.approx(np.linalg.norm(edit), rel=1e-5)
+
+
+def test_c13_would_hold_with_no_board_if_an_edit_could_mute_the_move():
+    def p_value(spares_the_move):
+        world = move_worlds.muted_output(np.random.default_rng(0), spares_the_move=spares_the_move)
+        return removal_makes_moves_legal(world.removals).p_value
+
+    assert p_value(spares_the_move=False) < 1e-4 < 0.05 < p_value(spares_the_move=True)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        ([" Maybe", " e2", "-e4?", " Ng1", "-f3?", " Answer:", " Ng1", "-f3."], [3, 4, 6, 7]),
+        (["Play", " N", "f", "3", " or", " N", "c", "3"], [1, 2, 3]),
+        (["Kn", "ight", " out", "", "!"], [0, 1]),
+        (["Resign"], []),
+    ],
+)
+def test_the_tokens_that_write_a_move(pieces, expected):
+    move = chess.Move.from_uci("g1f3")
+    assert tokens_of_move(chess.Board(), move, range(len(pieces)), pieces) == expected
+
+
+def test_a_move_that_no_token_writes_leaves_the_edits_as_they_are():
+    edits = np.eye(3, dtype="f")
+    assert (without_directions(edits, np.empty((0, 3), "f")) == edits).all()
 
 
 def planned(fen, square, weights=WEIGHTS):

@@ -1,4 +1,4 @@
-"""benchmarks/power.py: what it plants is found, and its size 0 is a false world."""
+"""benchmarks/power.py: what it plants arrives and is found, and its size 0 is a false world."""
 
 from types import SimpleNamespace
 
@@ -6,7 +6,8 @@ import numpy as np
 import power
 import pytest
 from calibration import geometry_worlds
-from calibration.stored_run import StoredRun
+from calibration.planting import PLANTINGS
+from calibration.stored_run import stored_evidence
 from in_process import run, tiny_graph
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +17,7 @@ FORTY_GAMES = {
     "models": {"llama": {"studies": ["chess"], "layer": 2}, "neox": {"studies": ["spelling"]}},
     "branching": {"positions": 40, "positions_per_shard": 40, "max_new_tokens": 6},
 }
+IN_POINTS = [(c, place) for c in PLANTINGS if c not in ("C11", "C12") for place in PLANTINGS[c]]
 
 
 @pytest.fixture(autouse=True)
@@ -25,30 +27,35 @@ def one_thread():
 
 
 def as_stored_run(world):
-    """A tiny model never meets a token pair twice, which C6, C8 and C10 need."""
-    rng = np.random.default_rng(0)
-    points = world(rng)
-    points.table["charge"] = rng.uniform(0.1, 1, len(points.table))
-    vectors = SimpleNamespace(gradient=5 * geometry_worlds.noise(rng, len(points.table)))
-    forks = SimpleNamespace(vectors=vectors)
-    evidence = SimpleNamespace(points=points, forks=forks, charge_mode="varying", negatives="")
-    return StoredRun(evidence, epsilon=1e-3)
+    """A tiny model never meets a token pair twice, which most of these claims need."""
+    points = world(np.random.default_rng(0))
+    return SimpleNamespace(points=points, forks=None, charge_mode="varying", negatives="")
 
 
-def on_all_points(stored, claim, size, seeds):
-    """The last row is the claim's only one, or that of its variant."""
-    return int(list(power.count_supported(stored, claim, size, seeds).values())[-1])
+def found(stored, claim, size, seeds):
+    (plant, *_) = PLANTINGS[claim].values()
+    outcomes = power.trials(stored, claim, plant, size, seeds).outcomes
+    return outcomes["holds"] + outcomes["real but small"]
 
 
-@pytest.mark.parametrize("claim", ["C3", "C4", "C5", "C6", "C7", "C8", "C10"])
-def test_a_large_effect_is_found_through_the_holonomy(claim):
-    assert on_all_points(as_stored_run(geometry_worlds.meaningless_probes), claim, 1, seeds=1) == 1
+def test_every_tested_claim_about_q_has_a_planting():
+    claims = power.CLAIMS.values()
+    about_q = {c.id for c in claims if getattr(c, "uses_q", False) and not c.descriptive}
+    assert PLANTINGS.keys() == about_q | {"Q5"}
+
+
+@pytest.mark.parametrize(("claim", "place"), IN_POINTS)
+def test_a_large_effect_arrives_and_is_found(claim, place):
+    stored = as_stored_run(geometry_worlds.meaningless_probes)
+    trials = power.trials(stored, claim, PLANTINGS[claim][place], size=1, seeds=1)
+    assert trials.degrees > 15
+    assert trials.outcomes == {"holds": 1}
 
 
 def test_size_zero_is_false_even_in_a_run_where_the_claim_is_true():
     stored = as_stored_run(geometry_worlds.board_in_z)
-    assert power.CLAIMS["C10"].find(geometry_worlds.Evidence(stored.evidence.points)).p_value < 1e-3
-    assert on_all_points(stored, "C10", 0, seeds=20) <= 3
+    assert power.CLAIMS["C10"].find(geometry_worlds.Evidence(stored.points)).p_value < 1e-3
+    assert found(stored, "C10", 0, seeds=20) <= 3
 
 
 @pytest.mark.slow
@@ -56,14 +63,14 @@ def test_the_table_of_a_stored_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = tmp_path / "results/tiny"
     run(tiny_graph(FORTY_GAMES), folder, "transport", "steer")
-    stored = StoredRun.open(folder, "llama")
+    stored = stored_evidence(folder, "llama")
     for claim in ("C5", "C11", "C12"):
-        assert on_all_points(stored, claim, 1, seeds=1) == 1
-    for claim in ("C3", "C12"):
-        assert on_all_points(stored, claim, 0, seeds=10) <= 2
+        assert found(stored, claim, 1, seeds=1) == 1
+    assert found(stored, "C12", 0, seeds=10) <= 2
 
-    too_few = StoredRun.open(folder, "llama", games=10)
-    *_, row = power.table(too_few, ["C12"], [0, 1], seeds=2)
-    assert row == "| C12 | 0 (0 judged) | 0 (0 judged) |"
+    too_few = stored_evidence(folder, "llama", games=10)
+    *_, row = power.table(too_few, ["C12"], [1], seeds=2)
+    assert row.startswith("| C12 | the answers | 1 | – |")
+    assert row.endswith("| 0 | 0 | 0 |")
     with pytest.raises(UserError, match="no chess study of a model named neox"):
-        StoredRun.open(folder, "neox")
+        stored_evidence(folder, "neox")

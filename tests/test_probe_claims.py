@@ -1,4 +1,4 @@
-"""C1, C2 and C14, what they are measured from, and the flags that they give other claims."""
+"""C1, C2 and C14, what they are measured from."""
 
 from types import SimpleNamespace
 
@@ -11,7 +11,6 @@ import torch
 from calibration import move_worlds, probe_worlds
 from calibration.cases import CLAIMS
 from sklearn.metrics import balanced_accuracy_score
-from tokengeo.studies.chess.claims.flags import flags_by_id
 from transformers import AutoModelForCausalLM
 
 from tokengeo.setup.fetched import model_folder
@@ -25,8 +24,6 @@ from tokengeo.studies.chess.games.prompts import position_prompts
 from tokengeo.studies.chess.games.supply import probe_games
 from tokengeo.studies.chess.move_ranks import rank_moves
 from tokengeo.studies.chess.stages.pool_activations import Params
-from tokengeo.verdicts.claim import Control, Finding
-from tokengeo.verdicts.statistics import Estimate
 from tokengeo.verdicts.verdict import judge
 
 MENTIONS = "recent mentions of the piece and square"
@@ -139,7 +136,7 @@ def test_a_board_without_departed_pairs_is_too_little_data():
         return evidence
 
     verdict = verdict_on("C2", world)
-    assert verdict.ruling == "too little data"
+    assert verdict.outcome == "inconclusive"
     assert "0 of the 20 games with departed negatives" in verdict.reason
 
 
@@ -189,35 +186,6 @@ def test_what_is_beyond_taste_is_the_residual_of_least_squares():
 )
 def test_the_outcome_of_a_player(world, outcome):
     assert verdict_on("C14", move_worlds.C14[world]).outcome == outcome
-
-
-def flagged(probes_p=0.001, moves_p=0.001, at_branches=0.9):
-    def finding(control_p):
-        control = Control("a rival", Estimate(0), control_p)
-        return Finding(estimate=Estimate(1), pattern_p=0.001, controls=[control])
-
-    verdicts = judge({CLAIMS["C2"]: finding(probes_p), CLAIMS["C14"]: finding(moves_p)})
-    evidence = SimpleNamespace(
-        has_points=True,
-        negatives="random",
-        accuracy_at_branches=lambda _: Estimate(at_branches, 0.01, 50),
-    )
-    claims = [claim for claim in CLAIMS.values() if claim.id.startswith("C")]
-    flags = flags_by_id(claims, verdicts, evidence)
-    return {claim_id: " ".join(texts) for claim_id, texts in flags.items() if texts}
-
-
-def test_claims_are_flagged_when_their_premise_fails():
-    couplings = {claim.id for claim in CLAIMS.values() if getattr(claim, "uses_couplings", False)}
-    assert flagged() == {}
-    assert flagged(probes_p=0.5).keys() == couplings >= {"C3", "C10"}
-    for accuracy, quoted in [(0.48, "(0.48)"), (0.61, "(0.61)"), (np.nan, "(unknown)")]:
-        flags = flagged(at_branches=accuracy)
-        assert flags.keys() == couplings
-        assert quoted in flags["C3"]
-    flags = flagged(moves_p=0.5)
-    assert flags.keys() == {f"C{number}" for number in (1, *range(3, 13))}
-    assert "(C14)" in flags["C1"]
 
 
 def test_balanced_accuracy_is_scikit_learns_over_the_probes_that_meet_both_classes():

@@ -119,12 +119,13 @@ def test_the_runners_up_alone_are_judged_and_ranked(folder, tmp_path):
     own, copy = tmp_path / "own.py", str(tmp_path / "seen")
     own.write_text(f"def score(swaps):\n    swaps.to_parquet({copy!r})\n    return -swaps.p2\n")
     verdicts, job = analyse(graph_of(predictor=f"{own}:score"), folder, ParityTask())
-    assert list(verdicts) == ["Q4", "Q11", "Q12"]
+    assert list(verdicts) == ["Q4", "Q5", "Q11", "Q12"]
     assert list(verdicts["Q11"]["charge_modes"]) == ["frozen", "varying"]
-    assert all(verdict["value"] is not None and verdict["flags"] for verdict in verdicts.values())
+    assert all(verdicts[claim]["value"] is not None for claim in ("Q4", "Q11", "Q12"))
+    assert all(verdict["flags"] for verdict in verdicts.values())
     p_values = [
         max(v["pattern_p"], *(null["p"] or 0 for null in v["nulls"]))
-        if v["verdict"] != "too little data"
+        if v["pattern_appears"] is not None
         else 1
         for v in verdicts.values()
     ]
@@ -174,8 +175,7 @@ def test_a_third_token_that_ties_with_the_runner_up_is_not_steered(folder):
 @pytest.mark.slow
 def test_no_forks_and_no_steering_give_honest_outcomes(folder):
     verdicts, _ = analyse(graph_of(steering_shards=0), folder, ParityTask(answers=1))
-    assert [v["verdict"] for v in verdicts.values()] == ["too little data"] * 3
-    assert [v["outcome"] for v in verdicts.values()] == [*["inconclusive"] * 2, "not applicable"]
+    assert [v["outcome"] for v in verdicts.values()] == [*["inconclusive"] * 3, "not applicable"]
     assert "questions.steering_shards" in verdicts["Q12"]["reason"]
     assert stored(folder, ABLATIONS).empty
     assert stored(folder, PREDICTORS)["auroc"].isna().all()
@@ -187,7 +187,7 @@ def test_a_run_with_no_swap_at_all_reaches_its_verdicts_and_figures(tmp_path):
     in_process.run(graph, folder, "gather_claims", DRAWING)
     claims = json.loads((folder / "claims.json").read_text())
     assert [(c["id"], c["model"], c["outcome"]) for c in claims] == [
-        (name, "m", "inconclusive") for name in ("Q4", "Q11", "Q12")
+        (name, "m", "inconclusive") for name in ("Q4", "Q5", "Q11", "Q12")
     ]
     assert set(stored(folder, PREDICTORS)["swaps"]) == {0}
 

@@ -14,9 +14,9 @@ SIXTY_GAMES = {
 
 
 @pytest.mark.slow
-def test_no_chess_claim_is_supported_on_sixty_games(fresh):
+def test_no_chess_claim_holds_on_sixty_games(fresh):
     fresh.run("judge_chess", changes=SIXTY_GAMES)
     claims = read_record(fresh.results / "models/llama/claims.json")["claims"]
-    judged = {claim["id"] for claim in claims if claim["verdict"] == "not supported"}
-    assert {"C2", "C3", "C4", "C11", "C12", "C14"} <= judged
-    assert [claim["reason"] for claim in claims if claim["verdict"] == "supported"] == []
+    tested = {claim["id"] for claim in claims if claim["pattern_appears"] is not None}
+    assert {"C2", "C4", "C11", "C12", "C14"} <= tested
+    assert [c["reason"] for c in claims if c["outcome"] in ("holds", "real but small")] == []

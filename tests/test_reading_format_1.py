@@ -44,6 +44,18 @@ def test_all_of_it_opens_under_another_name(old):
     assert run.arrays("activations/branch", "neox").sizes["swap"] == len(swaps)
 
 
+def test_its_claims_keep_their_verdicts_and_gain_the_outcomes_that_those_imply(old, capsys):
+    claims = open_run(old).claims
+    assert claims["verdict"].tolist() == [
+        claim["verdict"] for claim in json.loads((old / "claims.json").read_text())
+    ]
+    assert set(claims.loc[claims["verdict"] == "too little data", "outcome"]) == {"inconclusive"}
+    main(["export", str(old)])
+    main(["compare", str(old), str(shutil.copytree(old, old.with_name("copy")))])
+    assert "inconclusive" in capsys.readouterr().out
+    assert "inconclusive" in (old / "export/verdicts.csv").read_text()
+
+
 def test_an_unfinished_one_opens_without_its_leftovers(old):
     for name in ("provenance.json", "claims.json", "models/neox/holonomy.parquet"):
         (old / name).unlink()

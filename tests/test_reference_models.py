@@ -13,7 +13,7 @@ from tokengeo.models.description import stop_tokens
 from tokengeo.models.language_model import LanguageModel
 from tokengeo.models.muon import orthogonalise
 from tokengeo.models.text import Tokenizer
-from tokengeo.models.training import Learner, train
+from tokengeo.models.training import EMBEDDING_LENGTH, Learner, rescale_residual_stream, train
 from tokengeo.models.training_data import NO_TARGET, ROOT
 from tokengeo.models.word_tokenizer import word_tokenizer
 from tokengeo.moves.answers import recommended_move
@@ -171,6 +171,23 @@ def test_training_is_seeded_and_leaves_a_folder_that_the_study_loads(corpus, tmp
 def test_a_config_that_the_models_cannot_follow_is_refused(changes, message):
     with pytest.raises(UserError, match=message):
         tiny_graph(changes, "reference")
+
+
+def test_rescaling_the_residual_stream_changes_no_probability(tiny, tmp_path):
+    model, tokens = AutoModelForCausalLM.from_pretrained(tiny("llama")), torch.tensor([[5, 9, 14]])
+    before = model(tokens, output_hidden_states=True)
+    rescale_residual_stream(model, 1 / 12)
+    model.save_pretrained(tmp_path)
+    after = AutoModelForCausalLM.from_pretrained(tmp_path)(tokens, output_hidden_states=True)
+    assert torch.allclose(after.logits, before.logits, atol=1e-4)
+    assert torch.allclose(12 * after.hidden_states[1], before.hidden_states[1], atol=1e-4)
+
+
+@pytest.mark.parametrize("variant", ["board", "untrained"])
+def test_a_saved_models_embeddings_are_as_long_as_a_real_models(variant, tmp_path):
+    Recipe.of(SECTION.model_copy(update={"steps": 2}), variant, SEED).train(tmp_path, "cpu")
+    embeddings = AutoModelForCausalLM.from_pretrained(tmp_path).get_input_embeddings().weight
+    assert embeddings.norm(dim=1).mean().item() == pytest.approx(EMBEDDING_LENGTH)
 
 
 def test_a_setting_retrains_only_the_models_that_it_reaches():

@@ -109,7 +109,7 @@ def test_compare_shows_the_settings_that_differ_and_every_verdict(copy, tokengeo
     assert "seed" not in shown
     assert "variant has no verdicts" in shown
     for claim in open_run(copy.results).claims.dropna(subset="value").itertuples():
-        cell = f"{claim.value:.4g}, {claim.verdict}"
+        cell = f"{claim.value:.4g}, {claim.outcome}"
         assert [f"{claim.model} {claim.id}", cell, cell, claim.claim] in rows(shown)
 
 

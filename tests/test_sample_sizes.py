@@ -48,7 +48,7 @@ def test_the_full_configs_are_not(name):
         ({"claims": {"removal_shards": 0}}, {"C13"}),
         ({"claims": {"steering_shards": 1}}, set()),
         ({"claims": {"steering_shards": 1}, "branching": {"positions_per_shard": 19}}, {"C12"}),
-        ({"claims": {"max_points": 12}}, {"C3", "C6", "C7", "C8", "C10"}),
+        ({"claims": {"max_points": 12}}, {"C3", "C6", "C8", "C10"}),
         ({"spelling": {"samples": {"definitions": 9}}}, {"S9"}),
     ],
 )
@@ -72,8 +72,9 @@ def test_a_permutation_test_can_pass_the_harshest_correction():
 
 def test_no_claim_that_is_warned_of_gets_judged(finished):
     stored = finished.results.glob("models/llama/**/claims.json")
-    verdicts = {c["id"]: c["verdict"] for path in stored for c in read_record(path)["claims"]}
-    assert {verdicts[claim] for claim in warned()} == {"too little data"}
+    verdicts = {c["id"]: c for path in stored for c in read_record(path)["claims"]}
+    judged = {(verdicts[id]["outcome"], verdicts[id]["pattern_appears"]) for id in warned()}
+    assert judged - {("not applicable", None)} == {("inconclusive", None)}
 
 
 def test_the_paper_config_finds_steering_that_changes_15_percent_against_11():

@@ -168,7 +168,7 @@ def test_balanced_f1_is_f1_with_the_classes_weighted_equally():
 @given(st.integers(0, 999), st.floats(0.1, 30))
 def test_edits_follow_their_formulas_and_controls_go_equally_far(seed, k):
     editor, e = (
-        Editor(normal(seed, 26, 40) * np.arange(1, 27, dtype="f")[:, None], 2.5, 0),
+        Editor(normal(seed, 26, 40) * np.arange(1, 27, dtype="f")[:, None], np.zeros(26), 2.5, 0),
         normal(seed + 1000, 40),
     )
     w, lengths = editor.weights[2], np.linalg.norm(editor.weights, axis=1)
@@ -187,16 +187,16 @@ def test_edits_follow_their_formulas_and_controls_go_equally_far(seed, k):
 
 
 def test_the_fine_grid_equals_editing_at_each_k():
-    editor, vectors = Editor(normal(0, 26, 30), 1.0, 0), normal(1, 3, 30)
+    editor, vectors = Editor(normal(0, 26, 30), np.zeros(26), 1.0, 0), normal(1, 3, 30)
     tokens = table_of("cat", " Dog", "ox")
-    grids = fine_grid(tokens, vectors, editor)
+    folded = editor.weights + normal(2, 26, 30)
+    grids = fine_grid(tokens, vectors, editor, folded)
     for edit, row in itertools.product(PUSHBACKS, range(3)):
         edited = [
             editor.apply(vectors[row], row, edit, k, tokens["first_letter"][row]) for k in FINE_K
         ]
         assert (
-            grids[edit][row].tolist()
-            == cosines(np.array(edited), editor.weights).argmax(axis=1).tolist()
+            grids[edit][row].tolist() == cosines(np.array(edited), folded).argmax(axis=1).tolist()
         )
 
 

@@ -16,9 +16,10 @@ from tokengeo.models.text import Tokenizer
 from tokengeo.models.vocabulary import token_texts
 from tokengeo.store.tables import read_table, write_table
 from tokengeo.studies.spelling import glitch_tokens, outputs
+from tokengeo.studies.spelling.claims.shares import share_above
 from tokengeo.studies.spelling.edits import Editor
 from tokengeo.studies.spelling.figures import switch_decay
-from tokengeo.studies.spelling.lexicon import Lexicon
+from tokengeo.studies.spelling.lexicon import Lexicon, cosines
 from tokengeo.studies.spelling.long_tokens import (
     answers_at_first_switch,
     ask_long_tokens,
@@ -29,6 +30,7 @@ from tokengeo.studies.spelling.long_tokens import (
 from tokengeo.studies.spelling.places import Choices
 from tokengeo.studies.spelling.stages import define_glitch_tokens
 from tokengeo.studies.spelling.tokens import LETTERS, letter_indices, token_table
+from tokengeo.verdicts.statistics import mean
 from tokengeo.verdicts.verdict import judge
 
 TRUE_CASES = [case for case in CASES if case.true and case.claim.id.startswith("S")]
@@ -119,8 +121,8 @@ def test_an_accuracy_well_under_its_bar_is_contradicted():
     evidence = worlds.s2(rng(), planted=True)
     evidence.roman_tokens["by_cosine"] = np.where(np.arange(4000) % 10 < 8, "A", "B")
     found = verdict("S2", evidence)
-    assert (found.ruling, found.outcome) == ("not supported", "contradicted")
-    assert "is 0.8, but it trails the bar of 0.9 by 0.1" in found.reason
+    assert found.outcome == "contradicted"
+    assert "is 0.8, against 0.9 for the bar" in found.reason
 
 
 def test_ten_definitions_are_inconclusive_where_many_would_hold():
@@ -130,7 +132,7 @@ def test_ten_definitions_are_inconclusive_where_many_would_hold():
     assert verdict("S9", evidence).outcome == "holds"
     few = words.query("token < 20 and token % 2 == 0")
     found = verdict("S9", SimpleNamespace(edited_words=few))
-    assert (found.ruling, found.outcome) == ("not supported", "inconclusive")
+    assert found.outcome == "inconclusive"
     assert "k = 100" in found.reason
 
 
@@ -147,11 +149,48 @@ def test_a_measure_quotes_the_amount_that_was_used(claim, ending):
     assert verdict(claim, SimpleNamespace(trials=trials)).as_record()["measure"].endswith(ending)
 
 
-def test_projection_is_judged_at_k_1_or_not_at_all():
-    evidence = worlds.projection(0.25, rng(), count=160)
-    assert verdict("S12", evidence).outcome == "contradicted"
-    evidence.trials["amount"] *= 2
-    assert verdict("S12", evidence).outcome == "not applicable"
+def test_projection_that_loses_most_letters_is_contradicted():
+    assert verdict("S12", worlds.projection(0.25, rng(), count=160)).outcome == "contradicted"
+
+
+def test_neither_the_cosine_rule_nor_projection_fails_for_where_the_centroid_is():
+    lexicon, evidence = worlds.off_centre_lexicon(rng()), worlds.centred_probes(rng())
+    first_letters = letter_indices(lexicon.tokens["first_letter"])
+    assert np.mean(cosines(lexicon.vectors, lexicon.weights).argmax(axis=1) == first_letters) < 0.5
+    at_k_1 = evidence.trials.query("edit == 'pushback'")
+    assert np.mean(at_k_1["said"] == at_k_1["first_letter"]) < 0.5
+    assert {verdict(claim, evidence).outcome for claim in ("S2", "S12")} == {"holds"}
+
+
+def test_folded_weights_are_those_of_least_squares():
+    lexicon = worlds.off_centre_lexicon(rng())
+    training = lexicon.vectors[~lexicon.tokens["held_out"]].astype(float)
+    gives_one = np.linalg.lstsq(training, np.ones(len(training)))[0]
+    expected = lexicon.weights + lexicon.biases[:, None] * gives_one
+    np.testing.assert_allclose(lexicon.folded_weights, expected, atol=1e-4)
+
+
+def test_an_edit_to_the_boundary_leaves_a_logit_of_zero_and_half_the_gap():
+    lexicon = worlds.off_centre_lexicon(rng())
+    trials = lexicon.tokens[["token"]].assign(letter=lexicon.tokens["first_letter"], amount=1.0)
+    moved, at_random = (
+        lexicon.edited(trials.assign(edit=edit), lexicon.editor(0))
+        for edit in ("to_boundary", "random_to_boundary")
+    )
+    own = letter_indices(trials["letter"])
+    assert np.abs(np.vecdot(moved, lexicon.weights[own]) + lexicon.biases[own]).max() < 1e-4
+    shares = lexicon.annotate(trials, moved)["gap_share"]
+    assert shares.mean() == pytest.approx(0.5, abs=0.01)
+    assert lexicon.gap_shares(trials, at_random) == pytest.approx(shares, abs=1e-4)
+    rejected = lexicon.editor(0).apply(lexicon.centroid, 0, "to_boundary", 1, "A")
+    assert (rejected == lexicon.centroid).all()
+
+
+def test_a_share_is_shown_to_miss_its_bar_just_when_its_interval_does():
+    for hits in range(240, 285):
+        right, words = np.arange(300) < hits, np.arange(300)
+        is_below = mean(right, words).interval[1] < 0.9
+        assert (share_above(right, 0.9, words).absent_p < 0.025) == is_below
 
 
 @pytest.mark.parametrize(("distance", "outcome"), [(0.06, "holds"), (0.71, "not applicable")])
@@ -165,7 +204,10 @@ def test_the_nearest_tokens_count_only_if_they_are_near(distance, outcome):
 
 
 def test_an_erasure_spares_the_first_letter_and_its_control_goes_as_far():
-    editor, offset = Editor(rng().normal(size=(26, 30)) + 0.5, 1, 0), rng(1).normal(size=30)
+    editor, offset = (
+        Editor(rng().normal(size=(26, 30)) + 0.5, np.zeros(26), 1, 0),
+        rng(1).normal(size=30),
+    )
     second, fourth = (erasure(editor, offset, "crumb", place) for place in (2, 4))
     first = editor.unit("C")
     assert [second @ first, fourth @ first] == pytest.approx([0, 0], abs=1e-9)

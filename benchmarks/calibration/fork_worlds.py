@@ -14,9 +14,9 @@ GAMES, SWAPS_PER_GAME, TOKENS, STEPS = 50, 16, 12, 48
 STEERED_GAMES, SIZES = 150, (0.1, 0.3, 1.0)
 
 
-def _swaps(rng, effect_of):
+def _swaps(rng, effect_of, games=GAMES):
     """`effect_of` gives the log odds of a changed move, from the swaps and their own geometry."""
-    game = np.arange(GAMES).repeat(SWAPS_PER_GAME)
+    game = np.arange(games).repeat(SWAPS_PER_GAME)
     p2, own = rng.uniform(0.02, 0.5, len(game)), rng.normal(size=len(game))
     token1, token2 = rng.integers(TOKENS, size=(2, len(game)))
     swaps = pd.DataFrame(
@@ -33,7 +33,7 @@ def _swaps(rng, effect_of):
     )
     swaps["blurriness"] = swaps["charge"] * np.exp(0.6 * own + 0.6 * swaps["of_token"])
     swaps["q_norm"] = swaps["blurriness"] * rng.lognormal(size=len(game))
-    log_odds = effect_of(swaps, own) + rng.normal(size=GAMES)[game]
+    log_odds = effect_of(swaps, own) + rng.normal(size=games)[game]
     swaps["significant"] = rng.random(len(game)) < expit(log_odds)
     forks = SimpleNamespace(comparable_swaps=lambda mode: swaps, seed=int(rng.integers(2**31)))
     return SimpleNamespace(forks=forks, charge_mode="varying")
@@ -50,7 +50,7 @@ def charge_only(rng):
 
 def rounding_only(rng):
     """Nothing predicts which answers change."""
-    return _swaps(rng, lambda swaps, _: 0)
+    return _swaps(rng, lambda swaps, _: 0, games=4 * GAMES)
 
 
 def tokens_only(rng):

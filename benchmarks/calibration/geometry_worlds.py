@@ -151,20 +151,17 @@ def random_embeddings(rng):
 def random_weights(rng):
     """An untrained network in small: z is mostly the last token, and picks the next two."""
     points = meaningless_probes(rng)
-    embeddings, unembeddings = 0.2 * noise(rng, 2, 10 * TOKENS)
-    context = 0.2 * noise(rng) + 0.1 * noise(rng, GAMES)[points.games]
-    last = rng.integers(TOKENS, size=POINTS)
-    for _ in range(3):  # greedy steps, which soon fall into a few loops
+    embeddings, unembeddings = noise(rng, 2, 300)
+    context = noise(rng) + 0.5 * noise(rng, GAMES)[points.games]
+    last = rng.integers(len(embeddings), size=POINTS)
+    for _ in range(4):  # greedy steps, which soon fall into a few loops
         z = context + embeddings[last]
         token2, last = np.argsort(z @ unembeddings.T)[:, -2:].T
     v1, v2 = embeddings[[last, token2]]
-    return replace(
-        points,
-        table=_table(points.games, last, token2, rng),
-        span=(z, v1, v2),
-        y=context[:, None] + np.stack([v1, v2], axis=1),
-        gradient=None,
-    )
+    table = _table(points.games, last, token2, rng)
+    table["charge"] *= 1e-4  # no token is likely
+    y = 0.6 * context[:, None] + np.stack([v1, v2], axis=1)
+    return replace(points, table=table, span=(z, v1, v2), y=y, gradient=None)
 
 
 def _independent_probes(rng):
@@ -197,7 +194,7 @@ def few_pairs_draw_ears(rng):
     embeddings = noise(rng, TOKENS + 4)
     embeddings[TOKENS:] *= 1.5
     v1, v2 = embeddings[[token1, token2]]
-    z = v1 + v2 + noise(rng) + 0.2 * noise(rng, POINTS)
+    z = v1 + v2 + noise(rng, TOKENS + 4)[token1] + 0.2 * noise(rng, POINTS)
     y = v1[:, None] + 0.2 * noise(rng, POINTS, 2)
     table = _table(points.games, token1, token2, rng)
     return replace(points, table=table, span=(z, v1, v2), y=y, gradient=None)

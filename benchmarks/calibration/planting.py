@@ -21,7 +21,8 @@ from tokengeo.studies.chess.claims.boards import Boards
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 
 ONLY_BRANCH = np.array([0, 1])[:, None]
-EAR_SIZE = 3  # in root mean square lengths of q, so that the ears are there at every size
+RAY_SIZE = 3  # of planted ears and lines, in root mean square lengths of q
+RAY_SHARE = 0.1  # of the points, for each ear and for the lines
 SIGN_ROUNDS = 10
 P2_BANDS = 5
 
@@ -42,7 +43,12 @@ class _PlantedEvidence(ChessEvidence):
 class _PlantedInQ(BoardPoints):
     """What a point's q gains is part of its context: no other y or rotation gives it."""
 
-    gain: Array  # [point, greedy or branch, n]
+    # Both [point, greedy or branch, n].
+    gain: Array
+    rays: Array | float = 0  # these belong to the token pair, so they come with any y
+
+    def q_of(self, y: Array) -> Array:
+        return (super().q_of(y) + self.rays).astype(np.float32)
 
     @cached_property
     def q(self) -> Array:
@@ -67,8 +73,8 @@ def _gain(vectors: Array, directions: Array, size: float) -> Array:
     return (size * lengths * unit(directions)).astype(np.float32)
 
 
-def _in_q(points: BoardPoints, gain: Array) -> BoardPoints:
-    return _PlantedInQ(**parts_of(points), gain=np.broadcast_to(gain, points.y.shape))
+def _in_q(points: BoardPoints, gain: Array, rays: Array | float = 0) -> BoardPoints:
+    return _PlantedInQ(**parts_of(points), gain=np.broadcast_to(gain, points.y.shape), rays=rays)
 
 
 def _with_other_boards(real: ChessEvidence, rng: Generator) -> BoardPoints:
@@ -97,10 +103,25 @@ def _coupled_to_all(points: BoardPoints, rng: Generator) -> Array:
     return direction
 
 
+def _typical_length(points: BoardPoints) -> float:
+    return float(np.sqrt(np.mean(np.sum(points.q**2, axis=-1))))
+
+
+def _ears_and_lines(points: BoardPoints, rng: Generator) -> tuple[Array, Array]:
+    """The gain that draws them from random token pairs, and which points are on the lines."""
+    pairs = points.table["pair"].to_numpy()
+    order = np.argsort(rng.permutation(pairs.max() + 1)[pairs], kind="stable")
+    group = np.minimum(np.argsort(order) / len(pairs) // RAY_SHARE, 3).astype(int)
+    left, right, line, aside = ortho_group.rvs(points.y.shape[-1], random_state=rng)[:4]
+    by_group = np.array([[left] * 2, [right] * 2, [line, line + aside / 2], [0 * line] * 2])
+    # Longer ears take the first two components, and leave the third to the lines.
+    by_group = unit(by_group) * np.array([1.5, 1.5, 1, 0])[:, None, None]
+    return RAY_SIZE * _typical_length(points) * by_group[group], group == 2
+
+
 def _two_ears(points: BoardPoints, directions: Array, size: float, rng: Generator) -> Array:
     """A gain along each point's direction, of about `size` typical lengths of q."""
-    typical = np.sqrt(np.mean(np.sum(points.q**2, axis=-1)))
-    lengths = size * typical * rng.uniform(0.5, 1.5, (len(directions), 1))
+    lengths = size * _typical_length(points) * rng.uniform(0.5, 1.5, (len(directions), 1))
     return (lengths * unit(directions))[:, None]
 
 
@@ -119,18 +140,19 @@ def board_in_q(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidenc
     return _evidence(real, _in_q(points, _gain(points.q, board, size)), rng)
 
 
-def plane_in_embeddings(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
-    """Each token's embedding is turned at random. Then both gain a direction in a shared plane."""
+def plane_in_q(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
+    """Each token's embedding is turned at random. Then q gains a direction in a shared plane."""
     points = real.points
     z, *embeddings = points.span
     tokens, rows = np.unique(points.table[["token1", "token2"]], return_inverse=True)
     random = rng.standard_normal((len(tokens), z.shape[1]), np.float32)
-    in_plane = rng.standard_normal((len(tokens), 2)) @ rng.standard_normal((2, z.shape[1]))
     v1, v2 = (
-        _gain(old, random[token], 1) + _gain(old, in_plane[token], size)
+        _gain(old, random[token], 1)
         for old, token in zip(embeddings, rows.reshape(-1, 2).T, strict=True)
     )
-    return _evidence(real, replace(points, span=(z, v1, v2)), rng)
+    points = replace(points, span=(z, v1, v2))
+    in_plane = rng.standard_normal((len(z), 1, 2)) @ rng.standard_normal((2, z.shape[1]))
+    return _evidence(real, _in_q(points, _gain(points.q, in_plane, size)), rng)
 
 
 def files_in_ears(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
@@ -142,7 +164,7 @@ def files_in_ears(real: ChessEvidence, size: float, rng: Generator) -> ChessEvid
     probes = [rng.choice(np.flatnonzero(is_kingside == half), len(side)) for half in (0, 1)]
     ears = rng.standard_normal((2, points.weights.shape[1]))[side]
     ears += _gain(ears, points.directions[np.choose(side, probes)], size)
-    return _evidence(real, _in_q(points, _two_ears(points, ears, EAR_SIZE, rng)), rng)
+    return _evidence(real, _in_q(points, _two_ears(points, ears, RAY_SIZE, rng)), rng)
 
 
 def ears_of_problems(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
@@ -158,17 +180,23 @@ def ears_of_problems(real: ChessEvidence, size: float, rng: Generator) -> ChessE
 
 
 def probes_in_branch_q(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
-    """Branch q gains a direction that couples to all probes."""
+    """At every size there are ears and lines. On the lines, branch q turns towards all probes."""
     points = _with_turned_probes(real, rng)
-    gain = _gain(points.q, _coupled_to_all(points, rng), size)
-    return _evidence(real, _in_q(points, gain * ONLY_BRANCH), rng)
+    rays, on_line = _ears_and_lines(points, rng)
+    q = points.q + rays
+    turned = _gain(q, q + _gain(q, _coupled_to_all(points, rng), size), 1)
+    gain = (turned - q) * on_line[:, None, None] * ONLY_BRANCH
+    return _evidence(real, _in_q(points, gain, rays), rng)
 
 
 def probes_in_delta_q(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
-    """Δq gains that direction. y stays as it is, since moving it would plant a trend with Δy."""
+    """There Δq turns instead. y stays as it is, since moving it would plant a trend with Δy."""
     points = _with_turned_probes(real, rng)
-    gain = _gain(branch_minus_greedy(points.q), _coupled_to_all(points, rng), size)
-    return _evidence(real, _in_q(points, gain[:, None] * ONLY_BRANCH), rng)
+    rays, on_line = _ears_and_lines(points, rng)
+    delta = branch_minus_greedy(points.q + rays)
+    turned = _gain(delta, delta + _gain(delta, _coupled_to_all(points, rng), size), 1)
+    gain = ((turned - delta) * on_line[:, None])[:, None] * ONLY_BRANCH
+    return _evidence(real, _in_q(points, gain, rays), rng)
 
 
 def longer_where_it_matters(real: ChessEvidence, size: float, rng: Generator) -> Any:
@@ -205,7 +233,7 @@ Planting = Callable[[ChessEvidence, float, Generator], Any]
 # By claim, and by where the effect is planted.
 PLANTINGS: dict[str, dict[str, Planting]] = {
     "C3": {"z": board_in_z, "q": board_in_q},
-    "C4": {"v1 and v2": plane_in_embeddings},
+    "C4": {"q": plane_in_q},
     "C5": {"q": files_in_ears},
     "C6": {"branch q": probes_in_branch_q},
     "C8": {"Δq": probes_in_delta_q},

@@ -22,7 +22,8 @@ def rows(bench):
     defaults = SpellingConfig(models={})
     template = read_prompt(defaults, "first_letter")
     # The cost is the same along any direction, so these probes are random.
-    editor = Editor(rng.standard_normal((26, model.embedding.shape[1]), np.float32), 1, 0)
+    weights = rng.standard_normal((26, model.embedding.shape[1]), np.float32)
+    editor = Editor(weights, np.zeros(26, np.float32), 1, 0)
     tokens = rng.integers(300, 1000, 2 * bench.options.positions).tolist()
     vectors = [
         editor.apply(vector, token, "pushback", k, "A")

@@ -110,7 +110,7 @@ def beside_source(claim: AnyClaim, finding: Finding) -> str:
     if claim.source_value is None or math.isnan(finding.estimate.value):
         return ""
     ours, theirs = number(finding.estimate.value), number(claim.source_value)
-    return f"the source's {finding.measure or claim.measure} is {theirs}, and ours is {ours}"
+    return f"in {finding.measure or claim.measure}, the source has {theirs} and this run {ours}"
 
 
 def comparison(claim: AnyClaim, finding: Finding, hurdle: Hurdle) -> str:

@@ -76,8 +76,8 @@ def concentration(points: Points) -> Finding:
         controls=controls,
         counts={TOKEN_PAIRS: pairs.nunique()},
         remark=(
-            f"in the paper's own test, that is set against {number(by_chance.share())} for a "
-            "random rotation, where the paper has 0.348"
+            f"the paper's own test sets that against a random rotation, which has "
+            f"{number(by_chance.share())} here and 0.348 there"
         ),
     )
 

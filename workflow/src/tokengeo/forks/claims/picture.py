@@ -1,6 +1,6 @@
 """The paper's picture of q, with its ears and lines, and whether token pairs are what draws it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -85,6 +85,11 @@ class Picture:
             self.points.rng(Draws.REDRAWING_RESAMPLES),
         )
 
+    @property
+    def matches(self) -> bool:
+        """Whether the redrawn plot is much like the real one."""
+        return self.lost_by_redrawing.value < MARGIN
+
     def commonest_pairs(self, ray: str) -> "pd.Series[float]":
         """The few token pairs with most of that ray's vectors, by their text, and their shares."""
         points, _ = np.nonzero(self.ray == ray)
@@ -100,7 +105,7 @@ class Picture:
     @property
     def is_drawn_by_few_pairs(self) -> bool:
         """Whether a few token pairs make up most of each ear, and the redrawn plot matches."""
-        return self.least_share_of_few_pairs > 0.5 and self.lost_by_redrawing.value < MARGIN
+        return self.least_share_of_few_pairs > 0.5 and self.matches
 
     def pairs_in_words(self) -> str:
         """Which token pairs make up each ear and line."""
@@ -108,7 +113,7 @@ class Picture:
         by_ray = {ray: self.commonest_pairs(ray) for ray in rays_found}
         return sentences(
             *(
-                f"the {ray} is {shares.sum():.0%} {', '.join(shares.index)}"
+                f"in the {ray}, {shares.sum():.0%} of the vectors are {_listed(shares.index)}"
                 for ray, shares in by_ray.items()
                 if len(shares)
             )
@@ -144,6 +149,10 @@ class Picture:
         return table.assign(ray=self.ray.ravel(), share=spread.share(), r_squared=r_squared)
 
 
+def _listed(pairs: Iterable[str]) -> str:
+    return " or ".join(f"({pair})" for pair in pairs)
+
+
 def ears_beyond_token_pairs(picture: Picture, problems: str) -> Finding:
     """Whether there are ears, and whether they need more than their tokens to be drawn.
 
@@ -155,7 +164,7 @@ def ears_beyond_token_pairs(picture: Picture, problems: str) -> Finding:
         return replace(
             Finding.unmeasured({}, NO_EARS, **picture.details), remark=picture.pairs_in_words()
         )
-    # The control is exact only if the context is all that the redrawing changes.
+    # Any two contexts differ a little, so a small loss is no lead.
     beyond_pairs = leads.above(lost, margin=MARGIN).only_beyond_its_margin()
     control = Control(
         "token pairs alone",

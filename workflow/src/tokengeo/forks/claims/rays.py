@@ -13,7 +13,7 @@ from tokengeo.geometry.ablations import unit
 LONGEST_SHARE = 0.3  # of the vectors; the others are the bulk
 EAR_DEGREES, EARS_APART_DEGREES, EAR_LEAST_SHARE = 15, 45, 0.18
 LINE_DEGREES, LINE_LEAST_SHARE = 10, 0.15
-LEAST_VECTORS = 5  # of a ray
+LEAST_VECTORS = 8  # of a ray
 MOST_AXES = 500
 Region = Sequence[float]  # low and high for each component in turn
 

@@ -44,8 +44,10 @@ def _test(evidence: ChessEvidence) -> Finding:
     else:
         pairs = points.table["pair"].to_numpy()[np.nonzero(in_ear)[0]]
         found = _over_token_pairs(files, is_left, pairs, points.rng(Draws.EAR_RESAMPLES))
-        unexplained = "a few token pairs do not explain these ears"
-        remark = sentences(unexplained, picture.pairs_in_words(), picture.match_in_words())
+        cause = "token pairs do not explain these ears"
+        if picture.matches:
+            cause = "token pairs draw these ears, but so many that their files may still matter"
+        remark = sentences(cause, picture.match_in_words(), picture.pairs_in_words())
         found = replace(found, remark=remark)
 
     paper_p, *by_chance = (_as_independent_vectors(one, is_left) for one in files)
