@@ -9,7 +9,7 @@ from tokengeo.cli.glossary import glossary_page
 from tokengeo.cli.rule_picture import rule_picture
 from tokengeo.studies.registry import SECTIONS
 
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_links_lead_somewhere():

@@ -1,11 +1,13 @@
 """Finding the paper's ears and lines, and telling whether token pairs draw them."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from calibration import geometry_worlds
 from calibration.cases import CLAIMS
+from calibration.error_rate import keeps_its_level
 from calibration.geometry_worlds import Evidence
 from in_process import tiny_graph
 from sklearn.metrics import r2_score
@@ -29,14 +31,14 @@ def verdict_on(name, points, unmet_premise=""):
     return judge({CLAIMS[name]: finding})[name]
 
 
-@pytest.mark.parametrize("points", [30, 60, 150, 1000])
-def test_vectors_in_random_directions_seldom_have_ears_or_lines(rng, points):
-    found = []
-    for _ in range(40):
-        spread = Spread(rng.normal(size=(points, 2, 30)) * rng.exponential(1, (points, 1, 1)))
-        ears = find_ears(spread)
-        found.append((ears != "").any() or find_lines(spread, ears).any())
-    assert sum(found) <= 2
+@pytest.mark.parametrize("count", [30, 150])
+def test_vectors_in_random_directions_seldom_have_ears_or_lines(count):
+    def has_rays(seed):
+        rng = np.random.default_rng(seed)
+        spread = Spread(rng.normal(size=(count, 2, 30)) * rng.exponential(1, (count, 1, 1)))
+        return (Picture(SimpleNamespace(spread=spread, rng=lambda _: rng)).ray != "").any()
+
+    assert keeps_its_level(has_rays, miss=0.03)
 
 
 def test_rays_start_at_zero_and_a_few_long_vectors_outweigh_many_short_ones(rng):

@@ -28,19 +28,15 @@ from tokengeo.studies.questions.study import STUDY as QUESTIONS
 
 SEARCH = {"shard_completions", "branch_activations", "plan_steering", "steer"}
 POOL = {"sweep_activations", "probe_activations", "untrained_activations"}
-SPELLING = {"vocabulary", "letter_probes", "letter_prompts", "define_tokens"}
+SPELLING = {"vocabulary", "letter_probes"}
 # With the layer that the sweep picks.
 LLAMA_CHESS = SEARCH | POOL | {"pick_layer"}
-# The tiny config asks for these, and format 1 has no outputs of theirs.
-LATER = {"plan_removal", "remove_pieces", "long_token_prompts", "define_glitch_tokens"}
 HOUR = 3600
 
 
 def versioned(graph):
-    jobs = [job for job in graph if job.stage.version and not job.stage.is_gate]
-    return [
-        job for job in jobs if job.stage.name not in LATER and job.stage not in QUESTIONS.stages
-    ]
+    jobs = [job for job in graph if job.stage.version == 1 and not job.stage.is_gate]
+    return [job for job in jobs if job.stage not in QUESTIONS.stages]
 
 
 def not_done(run, changes=None, quick=True):
@@ -129,12 +125,15 @@ def local(run, tiny, tmp_path, same_process):
     return LocalModel(run, shutil.copytree(tiny("llama"), tmp_path / "model"))
 
 
-def test_every_model_output_is_adopted_and_nothing_is_written(run, same_process):
+def test_every_model_output_that_is_still_right_is_adopted_and_nothing_is_written(
+    run, same_process
+):
     before = checksum(run)
     jobs, notes = not_done(run, quick=False)
     assert jobs == set()
-    assert notes == f"{run} is in format 1. The outputs of 18 model jobs are adopted."
+    assert notes == f"{run} is in format 1. The outputs of 16 model jobs are adopted."
     assert checksum(run) == before
+    assert not rules(adopt(tiny_graph(), run).receipts) & {"letter_prompts", "define_tokens"}
 
 
 def test_an_unfinished_run_is_adopted_as_far_as_it_got(run):
@@ -310,14 +309,15 @@ def test_an_edited_template_shows_in_the_stored_prompts(run, tmp_path, same_proc
     assert "the stored prompts are not those" in notes
 
 
-def test_a_spelling_template_is_judged_by_its_date(run, tmp_path):
-    template = shutil.copy(PROMPTS / "definition.txt", tmp_path / "definition.txt")
-    changes = {"spelling": {"prompts": {"definition": str(template)}}}
+def test_a_template_whose_prompts_are_not_stored_is_judged_by_its_date(run, tmp_path):
+    template = shutil.copy(PROMPTS / "chess.txt", tmp_path / "prompt.txt")
+    changes = {"prompt": {"template": str(template)}}
     pretend_config(run, changes)
+    shutil.rmtree(run / "models/neox/completions")
     written = (run / "provenance.json").stat().st_mtime
-    for hours, undone in ((-1, set()), (1, {"define_tokens/llama/0000"})):
+    for hours, is_undone in ((-1, False), (1, True)):
         os.utime(template, (0, written + hours * HOUR))
-        assert not_done(run, changes)[0] == undone
+        assert ("probe_activations/neox/0000" in not_done(run, changes)[0]) == is_undone
 
 
 def test_the_built_in_templates_are_those_of_the_release():
@@ -360,7 +360,7 @@ def test_a_hub_model_that_cannot_be_had_is_adopted_with_a_warning(run, monkeypat
     assert "neox is adopted without a check of its prompts" in notes
 
 
-def test_an_end_token_after_a_prompt_puts_the_spelling_prompts_out_of_date(local):
+def test_an_end_token_after_a_prompt_puts_what_has_no_chat_template_out_of_date(local):
     file = local.folder / "tokenizer.json"
     text, end = {"Sequence": {"id": "A", "type_id": 0}}, "<|end|>"
     end_id = json.loads((local.folder / "config.json").read_text())["eos_token_id"]
@@ -371,8 +371,10 @@ def test_an_end_token_after_a_prompt_puts_the_spelling_prompts_out_of_date(local
         "special_tokens": {end: {"id": end, "ids": [end_id], "tokens": [end]}},
     }
     file.write_text(json.dumps(json.loads(file.read_text()) | {"post_processor": framing}))
+    assert local.not_done()[0] == set()
+    local.changes["models"]["llama"]["chat_template"] = False
     jobs, notes = local.not_done()
-    assert rules(jobs) == {"letter_prompts", "define_tokens"}  # chess uses the chat template
+    assert rules(jobs) == LLAMA_CHESS
     assert corrections.END_AFTER_PROMPT in notes
 
 
@@ -388,20 +390,6 @@ def test_a_missed_stop_token_puts_out_of_date_only_what_ran_past_it(local, monke
     assert "shard_completions/llama/0000" not in jobs
     assert not rules(jobs) & (POOL | SPELLING)
     assert corrections.MISSED_STOP in notes
-
-
-def test_a_definition_that_ran_past_the_end_of_text_is_out_of_date(local):
-    table = read_table(local.run / "models/llama/spelling/prompts/0000.definitions.parquet")
-    tokenizer = corrections.Tokenizer(local.folder)
-    (piece, *_) = tokenizer.raw.tokenize(max(table["definition"], key=len))
-    edit(local.folder / "tokenizer_config.json", {"eos_token": piece})
-    jobs, notes = local.not_done()
-    assert "define_tokens/llama/0000" in jobs
-    assert "letter_prompts/llama/0000" not in jobs
-    assert (
-        f"define_tokens of llama is not adopted in 1 of its jobs: {corrections.MISSED_STOP}"
-        in notes
-    )
 
 
 def test_a_space_mark_before_the_cue_puts_the_completions_out_of_date(local):
@@ -431,7 +419,7 @@ def test_a_misapplied_window_matters_only_to_longer_sequences(local, monkeypatch
     monkeypatch.setattr(corrections, "attention_needs", lambda config: needs)
     monkeypatch.setattr(corrections.ModelCheck, "_context", 1024)
     edit(local.folder / "config.json", {"sliding_window": window})
-    assert rules(local.not_done()[0]) - SPELLING == undone
+    assert rules(local.not_done()[0]) == undone
 
 
 def test_nothing_that_a_refused_architecture_computed_is_adopted(local):
@@ -442,14 +430,14 @@ def test_nothing_that_a_refused_architecture_computed_is_adopted(local):
 
 
 @pytest.mark.slow
-def test_a_stored_run_is_continued_with_no_model_job(fresh, finished):
+def test_a_stored_run_is_continued_with_no_adopted_job_computed_again(fresh, finished):
     run, graph = unpack_run(fresh.folder), tiny_graph()
     model_jobs = [job for job in versioned(graph) if job.stage.loads_model]
     written = {path: checksum(run / path) for job in model_jobs for path in job.outputs}
     logs = {job.name: (run / f"logs/{job.name}.log").stat().st_mtime for job in model_jobs}
 
     assert fresh.pending().isdisjoint(logs)
-    assert "18 model jobs are adopted" in fresh.snakemake("answers")
+    assert "16 model jobs are adopted" in fresh.snakemake("answers")
     assert fresh.pending().isdisjoint(logs)
     assert logs.keys().isdisjoint(fresh.finish())
     assert {path: checksum(run / path) for path in written} == written

@@ -3,7 +3,7 @@
 import base64
 import re
 
-from tokengeo.cli.findings import write_findings
+from tokengeo.cli.findings import as_text, write_findings
 from tokengeo.notebook import open_run
 from tokengeo.report import downloads
 from tokengeo.report.terms import Explainer, glossary
@@ -36,6 +36,10 @@ def test_the_files_beyond_the_budget_are_linked_and_not_embedded(tmp_path, monke
     assert base64.b64decode(links.address(files[5]).split(",")[1]) == b"xxxxx"
 
 
+def test_a_token_stays_text_in_the_findings():
+    assert as_text("'<b>|*\\n'") == r"'\<b\>\|\*\\n'"
+
+
 def test_the_findings_give_each_outcome_in_its_models_column_with_its_reason(finished, tmp_path):
     write_findings([finished.results], tmp_path)
     page = (tmp_path / "findings.md").read_text()
@@ -47,8 +51,9 @@ def test_the_findings_give_each_outcome_in_its_models_column_with_its_reason(fin
     for claim in open_run(finished.results).claims.itertuples():
         cell = rows[claim.id][["llama", "neox"].index(claim.model)]
         assert cell.strip(" *").startswith(claim.outcome)
-        assert claim.outcome == "descriptive" or claim.reason in page
+        assert claim.outcome == "descriptive" or as_text(claim.reason) in page
         assert claim.id != "S4" or f"{claim.value:.3g}" in cell
     pictures = re.findall(r"\]\((figures/[^)]+)\)", page)
-    assert len(pictures) == 3
+    assert "figures/tiny_chess_ears_and_lines.png" in pictures
+    assert "| | llama on chess, frozen charge | neox on chess, frozen charge |" in page
     assert all((tmp_path / picture).is_file() for picture in pictures)

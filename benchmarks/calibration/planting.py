@@ -22,7 +22,7 @@ from tokengeo.studies.chess.claims.evidence import ChessEvidence
 
 ONLY_BRANCH = np.array([0, 1])[:, None]
 RAY_SIZE = 3  # of planted ears and lines, in root mean square lengths of q
-RAY_SHARE = 0.1  # of the points, for each ear and for the lines
+RAY_SHARES = [0.05, 0.05, 0.2]  # of the points: in each ear, and on the lines
 SIGN_ROUNDS = 10
 P2_BANDS = 5
 
@@ -111,11 +111,11 @@ def _ears_and_lines(points: BoardPoints, rng: Generator) -> tuple[Array, Array]:
     """The gain that draws them from random token pairs, and which points are on the lines."""
     pairs = points.table["pair"].to_numpy()
     order = np.argsort(rng.permutation(pairs.max() + 1)[pairs], kind="stable")
-    group = np.minimum(np.argsort(order) / len(pairs) // RAY_SHARE, 3).astype(int)
+    group = np.digitize(np.argsort(order) / len(pairs), np.cumsum(RAY_SHARES))
     left, right, line, aside = ortho_group.rvs(points.y.shape[-1], random_state=rng)[:4]
     by_group = np.array([[left] * 2, [right] * 2, [line, line + aside / 2], [0 * line] * 2])
     # Longer ears take the first two components, and leave the third to the lines.
-    by_group = unit(by_group) * np.array([1.5, 1.5, 1, 0])[:, None, None]
+    by_group = unit(by_group) * np.array([3, 3, 1, 0])[:, None, None]
     return RAY_SIZE * _typical_length(points) * by_group[group], group == 2
 
 
@@ -194,7 +194,11 @@ def probes_in_delta_q(real: ChessEvidence, size: float, rng: Generator) -> Chess
     points = _with_turned_probes(real, rng)
     rays, on_line = _ears_and_lines(points, rng)
     delta = branch_minus_greedy(points.q + rays)
-    turned = _gain(delta, delta + _gain(delta, _coupled_to_all(points, rng), size), 1)
+    # The size varies at random, or the real Δq would set each coupling, and with it a trend.
+    towards = _gain(delta, _coupled_to_all(points, rng), size) * rng.uniform(
+        0.5, 1.5, (len(delta), 1)
+    )
+    turned = _gain(delta, delta + towards, 1)
     gain = ((turned - delta) * on_line[:, None])[:, None] * ONLY_BRANCH
     return _evidence(real, _in_q(points, gain, rays), rng)
 

@@ -1,7 +1,7 @@
 """Write the findings page of finished runs: `python -m tokengeo.cli.findings RUN… docs`."""
 
 import argparse
-import shutil
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from tokengeo.cli.findings_pictures import PictureFindings, copy_figure
 from tokengeo.errors import UserError
 from tokengeo.notebook.runs import Run, open_run
-from tokengeo.report.gallery import Listing
 from tokengeo.report.sections import Json, Sections
 from tokengeo.report.summaries import records
 from tokengeo.store.files import read_record
@@ -63,10 +63,19 @@ def write_findings(folders: Sequence[Path], docs: Path) -> None:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True
     )
+    environment.filters["as_text"] = as_text
     page = environment.get_template("findings.md.jinja").render(
-        runs=[run.config["run"] for run in runs], sections=sections, outcomes=OUTCOMES
+        runs=[run.config["run"] for run in runs],
+        pictures=[picture for run in runs for picture in PictureFindings.in_run(run, docs)],
+        sections=sections,
+        outcomes=OUTCOMES,
     )
     (docs / "findings.md").write_text(page.strip() + "\n", encoding="utf-8")
+
+
+def as_text(text: str) -> str:
+    """A model's token must not become markup."""
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
 
 
 def _sections(run: Run, docs: Path) -> list[Section]:
@@ -76,7 +85,7 @@ def _sections(run: Run, docs: Path) -> list[Section]:
         if names:
             models = [_model_findings(run, study, name) for name in names]
             captions = {
-                _copy(listing, run, names[0], docs): listing.caption
+                copy_figure(listing, run, names[0], docs): listing.caption
                 for listing in FIGURES[study.study]
             }
             sections.append(Section(study, run.config, models, captions))
@@ -98,14 +107,6 @@ def _model_findings(run: Run, study: Sections, model: str) -> ModelFindings:
         ],
         predictors=predictors,
     )
-
-
-def _copy(listing: Listing, run: Run, model: str, docs: Path) -> str:
-    source = run.folder / listing.png.path.format(model=model)
-    name = f"{run.config['run']}_{source.name}"
-    (docs / "figures").mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, docs / "figures" / name)
-    return name
 
 
 if __name__ == "__main__":

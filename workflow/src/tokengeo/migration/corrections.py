@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from tokengeo.errors import UserError
-from tokengeo.migration.origins import CHESS_PROMPT_RULES, SPELLING_PROMPTS, first_completions
+from tokengeo.migration.origins import CHESS_PROMPT_RULES, first_completions
 from tokengeo.models.attention_survey import AttentionNeeds, attention_needs
 from tokengeo.models.chat import Chat
 from tokengeo.models.description import describe, read_config, stop_tokens
@@ -28,8 +28,8 @@ from tokengeo.studies.chess.outputs import POSITIONS, PROBE_GAMES
 from tokengeo.studies.chess.task import ChessTask, Position
 from tokengeo.studies.registry import STAGES, Config
 
-# More tokens than a cue with its move, or a spelling prompt with its definition, usually takes.
-CUE_TOKENS, SPELLING_TOKENS = 64, 1024
+# More tokens than a cue with its move usually takes.
+CUE_TOKENS = 64
 END_AFTER_PROMPT = "its prompts ended in an end token, which is corrected"
 OTHER_PROMPTS = "the stored prompts are not those that its template and games give today"
 MISSED_STOP = "it ran past the token that ends a reply, which is corrected"
@@ -56,8 +56,6 @@ class ModelCheck:
         ran_in_vllm = rule == "shard_completions" and self._entry.backend == "vllm"
         if not ran_in_vllm and rule != "vocabulary" and (reason := self._wrong_attention(job)):
             return reason
-        if rule in SPELLING_PROMPTS:
-            return self._spelling_reason(job)
         if rule in CHESS_PROMPT_RULES:
             return self._chess_reason(job)
         return None
@@ -88,8 +86,6 @@ class ModelCheck:
         return None
 
     def _longest_sequence(self, job: PlannedJob) -> int:
-        if job.stage.name in SPELLING_PROMPTS:
-            return SPELLING_TOKENS
         for link in self._graph.inputs(job):
             if link.declared == PROBE_GAMES:
                 moves = max(read_table(self._run / link.path)["moves"], key=len)
@@ -105,10 +101,6 @@ class ModelCheck:
         return Chat.of(self._entry).tokenizer(self._files)
 
     @cached_property
-    def _plain_tokenizer(self) -> Tokenizer:
-        return Tokenizer(self._files, chat_template=False)
-
-    @cached_property
     def _task(self) -> ChessTask:
         assert isinstance(self._graph.config, Config)
         return ChessTask.from_config(self._graph.config)
@@ -122,18 +114,6 @@ class ModelCheck:
     def _missed_chess_stops(self) -> frozenset[int]:
         stops = stop_tokens(self._files) | self._tokenizer.end_tokens()
         return stops - self._named_stops - {self._tokenizer.raw.eos_token_id}
-
-    def _spelling_reason(self, job: PlannedJob) -> str | None:
-        tokenizer = self._plain_tokenizer
-        if _appends_end_token(tokenizer):
-            return END_AFTER_PROMPT
-        if job.stage.name == "define_tokens":
-            missed = (stop_tokens(self._files) | tokenizer.end_tokens()) - self._named_stops
-            marks = [tokenizer.decode([token]).strip() for token in missed]
-            definitions = read_table(self._run / job.outputs[0])["definition"]
-            if any(mark in definition for definition in definitions for mark in marks):
-                return MISSED_STOP
-        return None
 
     def _chess_reason(self, job: PlannedJob) -> str | None:
         tokenizer = self._tokenizer

@@ -27,10 +27,6 @@ CHESS_PROMPT_RULES = (
     "probe_activations",
     "untrained_activations",
 )
-SPELLING_PROMPTS = {
-    "letter_prompts": ("first_letter", "presence", "tree"),
-    "define_tokens": ("first_letter", "definition"),
-}
 
 
 @dataclass(frozen=True)
@@ -73,11 +69,11 @@ class Origins:
                 del self.found[origin.job.name]
 
     def _jobs(self) -> Iterator[PlannedJob]:
-        """Those of any config whose stage has a version."""
+        """Those of any config whose stage still computes what it did in format 1."""
         graphs = [self._today, *self._history.graphs]
         jobs = {job.name: job for graph in graphs for job in graph}
         for stage in self._today.stages:
-            if stage.version is not None and not stage.is_gate:
+            if stage.version == 1 and not stage.is_gate:
                 yield from (job for job in jobs.values() if job.stage is stage)
 
     def _trace(self, job: PlannedJob) -> Origin | None:
@@ -147,15 +143,14 @@ class Origins:
     def _edited_template(self, origin: Origin) -> Path | None:
         """Only completions hold their prompts. For the rest, a template's date must serve."""
         config: Any = origin.graph.config
-        rule, output = origin.job.stage.name, origin.job.outputs[0]
-        names = [getattr(config.spelling.prompts, key) for key in SPELLING_PROMPTS.get(rule, ())]
-        if rule in CHESS_PROMPT_RULES and not self._are_prompts_stored(origin):
-            names = [config.prompt.template]
-        files = (Path(name).expanduser() for name in names if name)
-        for template in filter(Path.is_file, files):
-            if template.stat().st_mtime > last_written(self._folder / output).stat().st_mtime:
-                return template
-        return None
+        name = config.prompt.template
+        if not name or origin.job.stage.name not in CHESS_PROMPT_RULES:
+            return None
+        template = Path(name).expanduser()
+        if self._are_prompts_stored(origin) or not template.is_file():
+            return None
+        written = last_written(self._folder / origin.job.outputs[0]).stat().st_mtime
+        return template if template.stat().st_mtime > written else None
 
     def _are_prompts_stored(self, origin: Origin) -> bool:
         if origin.job.stage.name == "shard_completions":

@@ -67,10 +67,11 @@ def _scatter(
     ax: Axes, vectors: pd.DataFrame, x: str, y: str, colours: dict[str, ColorType]
 ) -> None:
     names = vectors["tokens"].where(vectors["tokens"].isin(colours), OTHER_PAIRS)
+    dots = DOTS | {"s": 28} if len(vectors) < 1000 else DOTS
     for name, colour in reversed(colours.items()):
         for residual, marker in MARKERS.items():
             members = vectors[(names == name) & (vectors["residual"] == residual)]
-            ax.scatter(members[x], members[y], color=colour, marker=marker, **DOTS)
+            ax.scatter(members[x], members[y], color=colour, marker=marker, **dots)
 
 
 def _mark_rays(ax: Axes, vectors: pd.DataFrame, upright: str) -> None:

@@ -32,7 +32,7 @@ def unmet_premise(claim: AnyClaim, finding: Finding) -> str:
     untested = _of_pattern(claim, finding)
     return sentences(
         f"the run cannot test this, because {finding.unmet_premise}",
-        untested and f"for what it is worth, {untested}",
+        untested and f"the claim's own numbers then decide nothing: {untested}",
     )
 
 
@@ -73,11 +73,13 @@ def refuted(claim: AnyClaim, finding: Finding, hurdle: Hurdle, adjusted_p: float
     if hurdle.control:
         plain = hurdle.control.denial or f"a duller explanation gives the same: {hurdle.name}"
     margin = hurdle.lead.margin
-    shown = f"that rules out the lead of {number(margin)} that would matter"
+    shown = "the difference is more than chance"
+    if margin:
+        shown = f"that rules out the lead of {number(margin)} that would matter"
     return sentences(
         plain,
         comparison(claim, finding, hurdle),
-        f"{shown if margin else 'that miss is no chance'} (p = {adjusted_p:.2g} {CORRECTED})",
+        f"{shown} (p = {adjusted_p:.2g} {CORRECTED})",
     )
 
 

@@ -11,15 +11,14 @@ from tokengeo.forks.claims import rays
 from tokengeo.forks.claims.points import Draws, Points
 from tokengeo.forks.claims.spread import Array
 from tokengeo.forks.outputs import RESIDUALS
-from tokengeo.geometry.ablations import unit
 from tokengeo.verdicts import leads
 from tokengeo.verdicts.claim import Control, Finding, Unit
 from tokengeo.verdicts.reasons import number, sentences
 from tokengeo.verdicts.statistics import Estimate, bootstrap
+from tokengeo.verdicts.verdict import LEVEL
 
 FEW_PAIRS = 3
 MARGIN = 0.1  # of the plot's variance; a redrawn plot that loses less matches it
-RANDOM_PLOTS = 40
 LEAST_PROBLEMS = 10  # with a redrawn vector
 NO_EARS = "no two ears were found in q"
 
@@ -35,7 +34,15 @@ class Picture:
     @cached_property
     def ears(self) -> Array:
         """[point, greedy or branch]: `left`, `right` or empty."""
-        return rays.find_ears(self.points.spread, self.ear_regions)
+        ears = rays.find_ears(self.points.spread, self.ear_regions)
+        if self.ear_regions or self.ears_over_chance.p_value <= LEVEL:
+            return ears
+        return np.full_like(ears, "")
+
+    @cached_property
+    def ears_over_chance(self) -> leads.Lead:
+        """In a small run, a few long vectors can fill two cones by chance."""
+        return rays.ears_over_chance(self.points.spread, self.points.rng(Draws.RANDOM_PLOTS))
 
     @property
     def has_ears(self) -> bool:
@@ -95,7 +102,7 @@ class Picture:
         points, _ = np.nonzero(self.ray == ray)
         shares = self.points.table["pair"].iloc[points].value_counts(normalize=True)
         texts = self.points.table.groupby("pair")["tokens"].first()
-        return shares.head(FEW_PAIRS).rename(texts)
+        return shares.head(FEW_PAIRS).rename(texts.to_dict())
 
     @cached_property
     def least_share_of_few_pairs(self) -> float:
@@ -164,31 +171,20 @@ def ears_beyond_token_pairs(picture: Picture, problems: str) -> Finding:
         return replace(
             Finding.unmeasured({}, NO_EARS, **picture.details), remark=picture.pairs_in_words()
         )
-    # Any two contexts differ a little, so a small loss is no lead.
-    beyond_pairs = leads.above(lost, margin=MARGIN).only_beyond_its_margin()
+    beyond_pairs = leads.above(lost, MARGIN)
+    over_chance = replace(picture.ears_over_chance, absent_p=None).in_another_unit()
     control = Control(
-        "token pairs alone",
-        Estimate(0),
+        "the most that a plot of token pairs alone may lose",
+        Estimate(MARGIN),
         beyond_pairs.of(f"the share of the plot that is lost in other {problems}' contexts"),
         denial=f"token pairs draw the ears, whatever the {problems} are",
     )
     return Finding(
         estimate=lost,
-        pattern=_over_random_directions(picture).in_another_unit(),
+        pattern=over_chance.of("the lighter ear's share of the long vectors' length"),
         against="vectors of the same lengths in random directions",
         controls=[control],
         counts=counts,
         details=picture.details,
-        remark=picture.pairs_in_words(),
+        remark=sentences(picture.match_in_words(), picture.pairs_in_words()),
     )
-
-
-def _over_random_directions(picture: Picture) -> leads.Lead:
-    vectors, rng = picture.points.spread.from_zero[..., :2], picture.points.rng(Draws.RANDOM_PLOTS)
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    by_chance = [
-        rays.two_heaviest_cones(lengths * unit(rng.standard_normal(vectors.shape)))[1]
-        for _ in range(RANDOM_PLOTS)
-    ]
-    lead = leads.over_draws(rays.two_heaviest_cones(vectors)[1], by_chance)
-    return replace(lead, absent_p=None).of("the lighter ear's share of the long vectors' length")

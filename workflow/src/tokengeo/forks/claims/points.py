@@ -67,8 +67,9 @@ class Points:
     def _holonomy(self, contexts: Array | slice = slice(None), scale: float = 1) -> Holonomy:
         z, v1, v2 = self.span
         gradient = None if self.gradient is None else self.gradient[contexts]
-        tokens = (v1, v2) if scale == 1 else (scale * v1, scale * v2)
-        return holonomy(z[contexts], *tokens, self.table["charge"], gradient, self.epsilon)
+        if scale != 1:
+            v1, v2 = scale * v1, scale * v2
+        return holonomy(z[contexts], v1, v2, self.table["charge"], gradient, self.epsilon)
 
     @cached_property
     def _own_holonomy(self) -> Holonomy:

@@ -9,12 +9,14 @@ import numpy as np
 
 from tokengeo.forks.claims.spread import Array, Spread
 from tokengeo.geometry.ablations import unit
+from tokengeo.verdicts.leads import Lead, over_draws
 
 LONGEST_SHARE = 0.3  # of the vectors; the others are the bulk
 EAR_DEGREES, EARS_APART_DEGREES, EAR_LEAST_SHARE = 15, 45, 0.18
 LINE_DEGREES, LINE_LEAST_SHARE = 10, 0.15
-LEAST_VECTORS = 8  # of a ray
+LEAST_VECTORS = 5  # of a ray
 MOST_AXES = 500
+RANDOM_PLOTS = 40
 Region = Sequence[float]  # low and high for each component in turn
 
 
@@ -24,7 +26,7 @@ def find_ears(spread: Spread, regions: Sequence[Region] | None = None) -> Array:
     if regions:
         found = [_inside(spread.scores, region) for region in regions]
     else:
-        found, share = two_heaviest_cones(spread.from_zero[..., :2])
+        found, share = _two_heaviest_cones(spread.from_zero[..., :2])
         if share < EAR_LEAST_SHARE or min(ear.sum() for ear in found) < LEAST_VECTORS:
             return ears
         found.sort(key=lambda ear: spread.scores[ear, 0].mean())
@@ -32,7 +34,18 @@ def find_ears(spread: Spread, regions: Sequence[Region] | None = None) -> Array:
     return ears
 
 
-def two_heaviest_cones(vectors: Array) -> tuple[list[Array], float]:
+def ears_over_chance(spread: Spread, rng: np.random.Generator) -> Lead:
+    """The lighter ear's weight, against that among vectors as long in random directions."""
+    vectors = spread.from_zero[..., :2]
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    by_chance = [
+        _two_heaviest_cones(lengths * unit(rng.standard_normal(vectors.shape)))[1]
+        for _ in range(RANDOM_PLOTS)
+    ]
+    return over_draws(_two_heaviest_cones(vectors)[1], by_chance)
+
+
+def _two_heaviest_cones(vectors: Array) -> tuple[list[Array], float]:
     """Which vectors each holds, and the lighter one's share of the long vectors' summed length."""
     directions, lengths = unit(vectors), _length_if_long(vectors)
     first, axis = _heaviest_cone(directions, lengths, EAR_DEGREES)

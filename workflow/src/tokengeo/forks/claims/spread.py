@@ -30,7 +30,7 @@ class Spread:
 
     def project(self, vectors: Array) -> Array:
         """As `from_zero`, for any vectors."""
-        return (vectors @ self._axes.T).astype(float)
+        return np.asarray(vectors @ self._axes.T, float)
 
     def share(self, weights: Array | None = None) -> float:
         """Of the variance, in two components. `weights` has one entry per point."""
