@@ -99,6 +99,14 @@ def test_one_margin_serves_both_directions(lead, outcome):
     assert verdicts(found)[0].outcome == outcome
 
 
+def test_a_claim_with_no_margin_is_never_small_for_the_sake_of_others():
+    estimate = Estimate(0.52, 0.01, 100)
+    no_margin = Finding(estimate=estimate, pattern=leads.above(estimate, 0.5))
+    first, *others = verdicts(no_margin, *[finding(0.8, 0.045)] * 5)
+    assert first.outcome == "holds"
+    assert {verdict.outcome for verdict in others} == {"real but small"}
+
+
 def test_a_failed_premise_lets_nothing_hold_and_reaches_the_variants():
     found = replace(finding(0.8, 0.1), variants={"with_more": finding(0.4, 0)}).given("it fails")
     record = verdicts(found)[0].as_record()

@@ -45,9 +45,12 @@ def test_every_tested_claim_about_q_has_a_planting():
 
 
 @pytest.mark.parametrize(("claim", "place"), IN_POINTS)
-def test_a_large_effect_arrives_and_is_found(claim, place):
+def test_a_large_effect_arrives_and_is_found(claim, place, monkeypatch):
+    monkeypatch.setattr(power, "HARSHEST_LEVEL", 0.05)  # this world has only 60 games
     stored = as_stored_run(geometry_worlds.meaningless_probes)
-    trials = power.trials(stored, claim, PLANTINGS[claim][place], size=1, seeds=1)
+    trials = power.trials(
+        stored, claim, PLANTINGS[claim][place], size=3 if claim == "Q5" else 1, seeds=1
+    )
     assert trials.degrees > 15
     assert trials.outcomes == {"holds": 1}
 

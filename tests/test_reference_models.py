@@ -6,7 +6,7 @@ import pytest
 import torch
 from in_process import tiny_graph
 from torch.nn.functional import cross_entropy
-from transformers import AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM
 
 from tokengeo.errors import UserError
 from tokengeo.models.description import stop_tokens
@@ -139,7 +139,7 @@ def test_training_is_seeded_and_leaves_a_folder_that_the_study_loads(corpus, tmp
 
     # If these change on purpose, raise the version too, or stored weights will be reused wrongly.
     recorded = (
-        1,
+        2,
         "68e10f69293e457e65fe1097ebada026",
         pytest.approx(4.548, rel=0.02),
         pytest.approx(0.6803, rel=0.02),
@@ -174,7 +174,9 @@ def test_a_config_that_the_models_cannot_follow_is_refused(changes, message):
 
 
 def test_rescaling_the_residual_stream_changes_no_probability(tiny, tmp_path):
-    model, tokens = AutoModelForCausalLM.from_pretrained(tiny("llama")), torch.tensor([[5, 9, 14]])
+    config = AutoConfig.from_pretrained(tiny("llama"), tie_word_embeddings=False)
+    torch.manual_seed(SEED)
+    model, tokens = AutoModelForCausalLM.from_config(config), torch.tensor([[5, 9, 14]])
     before = model(tokens, output_hidden_states=True)
     rescale_residual_stream(model, 1 / 12)
     model.save_pretrained(tmp_path)

@@ -126,12 +126,13 @@ def test_each_claim_shows_its_outcome_its_reason_and_its_bar(page, claims):
     packages = (chess_claims, question_claims, spelling_claims)
     declared = [claim for package in packages for claim in claims_in(package, Claim)]
     assert [c["id"] for c in claims if c["model"] == "llama"] == [claim.id for claim in declared]
-    assert claims[2]["charge_modes"].keys() == {"varying", "frozen"}
+    assert list(claims[2]["charge_modes"]) == ["frozen", "varying"]
+    tested = {claim.id for claim in declared if not claim.descriptive}
     for claim in claims:
         shown = by_id(page, f"verdict-{claim['model']}-{claim['id']}")
         assert shown.locator(".outcome").inner_text() == claim["outcome"]
         assert claim["reason"] in shown.locator(".reason").inner_text()
-        assert claim["bar"] or claim["outcome"] == "descriptive"
+        assert bool(claim["bar"]) == (claim["id"] in tested)
         assert claim["bar"] in shown.locator(".bar").inner_text()
 
 
@@ -232,7 +233,7 @@ def test_the_selection_survives_a_reload_and_is_marked_in_the_plot_and_the_text(
     )
     expect(page.locator("#chess-plot .annotation-text")).to_have_text(["greedy q", "branch q"])
     stored = run.table("figures/q_pca3", "neox")
-    dots = stored.query(f"game == 2 and step == {swap.step} and charge_mode == 'varying'")
+    dots = stored.query(f"game == 2 and step == {swap.step} and charge_mode == 'frozen'")
     pointed_at = page.evaluate("byId('chess-plot').layout.annotations.map((each) => each.x)")
     assert pointed_at == pytest.approx(dots["pc1"].tolist(), rel=1e-3)
 

@@ -46,7 +46,9 @@ class Case:
     def passes(self, seed: int) -> bool:
         """A true claim must hold under the harshest correction. A false one errs with none."""
         found = self.find(seed)
-        return found.margin_p <= HARSHEST_LEVEL if self.true else found.p_value <= LEVEL
+        if self.true:
+            return max(found.p_value, found.margin_p) <= HARSHEST_LEVEL
+        return found.p_value <= LEVEL
 
 
 UNRELATED = ["meaningless_probes", "token_pair_only"]

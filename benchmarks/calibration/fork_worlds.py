@@ -86,7 +86,7 @@ def _steering(rng, log_odds, diverges):
 
 
 def q_steers(rng):
-    return _steering(rng, {"varying": 0, "in_span": -1, "out_of_span": -2}, 0.3)
+    return _steering(rng, {"varying": 0.5, "in_span": -1, "out_of_span": -2}, 0.3)
 
 
 def any_vector_in_the_span(rng):

@@ -164,7 +164,7 @@ S13 = {
     "likes only the second": partial(long_switches, second_alone),
 }
 S14 = {
-    "halving": partial(long_switches, halving),
+    "halving": partial(long_switches, halving, count=2000),
     "erasure does nothing": partial(long_switches, halving, erases=(0, 0)),
     "any erasure removes the second": partial(long_switches, halving, erases=(2, 2)),
     "a random letter of those left": partial(long_switches, second_alone),

@@ -22,7 +22,7 @@ _ESCAPES = {
     **{'"': "''", "“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---"},
 }
 # The share of the line that each column takes.
-_COLUMNS = {"": 0.05, "Claim": 0.22, "Measure": 0.18, "Source": 0.16, "Ours": 0.17, "Outcome": 0.13}
+_COLUMNS = {"": 0.05, "Claim": 0.21, "Measure": 0.18, "Source": 0.16, "Ours": 0.17, "Outcome": 0.14}
 
 # `\@nodocument` is `\relax` within a document, and only there.
 _OPENING = r"""% Compile this file by itself, or \input it. It needs no package.

@@ -147,7 +147,8 @@ class Learner(nn.Module):
 def rescale_residual_stream(llama: Any, factor: float) -> None:
     """Multiply the embeddings and every residual. No probability changes, but the holonomy does.
 
-    Every block reads through a norm, whose epsilon follows when the saved model is loaded.
+    Every block reads through a norm, whose epsilon follows when the saved model is loaded. The
+    unembedding must not be tied.
     """
     llama.get_input_embeddings().weight.mul_(factor)
     for block in llama.model.layers:

@@ -154,9 +154,15 @@ class Finding:
         return max(hurdle.lead.p_value for hurdle in self.hurdles) if self.can_decide else 1.0
 
     @property
+    def hurdles_with_a_margin(self) -> list[Hurdle]:
+        """Those at which a real lead can still be too small."""
+        return [hurdle for hurdle in self.hurdles if hurdle.lead.margin_p > hurdle.lead.p_value]
+
+    @property
     def margin_p(self) -> float:
-        """The same for "every lead is real, and more than its margin"."""
-        return max([self.p_value, *(hurdle.lead.margin_p for hurdle in self.hurdles)])
+        """The same for "each of those leads is more than its margin"."""
+        p_values = (hurdle.lead.margin_p for hurdle in self.hurdles_with_a_margin)
+        return max(p_values, default=0.0) if self.can_decide else 1.0
 
     def detectable(self, level: float) -> float | None:
         """The least lead that its least sensitive test finds at that level, 80% of the time."""

@@ -58,7 +58,7 @@ def holds(claim: AnyClaim, finding: Finding, adjusted_p: float) -> str:
 
 def real_but_small(claim: AnyClaim, finding: Finding, adjusted_p: float) -> str:
     """The lead that is least surely above its margin."""
-    hurdle = max(finding.hurdles, key=lambda hurdle: hurdle.lead.margin_p)
+    hurdle = max(finding.hurdles_with_a_margin, key=lambda hurdle: hurdle.lead.margin_p)
     return sentences(
         f"{claim.wording}, but not surely by enough to matter",
         comparison(claim, finding, hurdle),

@@ -200,8 +200,11 @@ def _judge_together(family: Mapping[AnyClaim, Finding]) -> dict[str, Verdict]:
     }
     p_values = {claim: finding.p_value for claim, finding in tested.items()}
     adjusted = dict(zip(tested, holm(list(p_values.values())), strict=True))
-    margin_p_values = [finding.margin_p for finding in tested.values()]
-    adjusted_margin = dict(zip(tested, holm(margin_p_values), strict=True))
+    by_margins = holm([finding.margin_p for finding in tested.values()])
+    adjusted_margin = {
+        claim: max(adjusted[claim], p_value)
+        for claim, p_value in zip(tested, by_margins, strict=True)
+    }
     refutations = _refutations(tested)
     verdicts = {}
     for claim, finding in family.items():

@@ -1,6 +1,6 @@
 """The paper's figure 5b: for each q, its coupling to a random bulk probe, to the best active probe
 and to the best bulk probe. There are more bulk probes than active ones, which alone raises their
-maximum, so C3 sets the active probes against as many bulk ones.
+maximum, so C3 sets each point's own board against other games' boards instead.
 """
 
 import numpy as np
