@@ -64,10 +64,10 @@ def test_regions_override_the_rule_and_must_name_their_charge(rng):
     assert tiny_graph(changes | {"holonomy": {"charge": "varying"}}).config.models["llama"]
 
 
-def test_a_redrawn_point_keeps_its_tokens_and_charge_and_takes_the_rest(rng):
+def test_a_redrawn_point_keeps_its_tokens_and_charge_and_takes_z_and_y(rng):
     points = geometry_worlds.meaningless_probes(rng)
     donors, (z, v1, v2) = rng.permutation(len(points.games)), points.span
-    rotation = holonomy(z[donors], v1, v2, points.table["charge"], points.gradient[donors])
+    rotation = holonomy(z[donors], v1, v2, points.table["charge"], points.gradient)
     expected = rotation.displace(points.y[donors, 1]) / points.angle.max()
     np.testing.assert_allclose(points.q_in_context_of(donors)[:, 1], expected, atol=1e-6)
 

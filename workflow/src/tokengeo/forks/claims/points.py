@@ -66,10 +66,9 @@ class Points:
 
     def _holonomy(self, contexts: Array | slice = slice(None), scale: float = 1) -> Holonomy:
         z, v1, v2 = self.span
-        gradient = None if self.gradient is None else self.gradient[contexts]
         if scale != 1:
             v1, v2 = scale * v1, scale * v2
-        return holonomy(z[contexts], v1, v2, self.table["charge"], gradient, self.epsilon)
+        return holonomy(z[contexts], v1, v2, self.table["charge"], self.gradient, self.epsilon)
 
     @cached_property
     def _own_holonomy(self) -> Holonomy:
@@ -93,7 +92,7 @@ class Points:
         return self._displaced(self.displace, y)
 
     def q_in_context_of(self, donors: Array) -> Array:
-        """Each point keeps its two tokens and its charge, and takes all else from its donor."""
+        """Each point takes its donor's z and y, and keeps its tokens and all about its charge."""
         return self._displaced(self._holonomy(donors).displace, self.y[donors])
 
     def q_with_embeddings_times(self, scale: float) -> Array:
