@@ -168,7 +168,7 @@ def files_in_ears(real: ChessEvidence, size: float, rng: Generator) -> ChessEvid
 
 
 def ears_of_problems(real: ChessEvidence, size: float, rng: Generator) -> ChessEvidence:
-    """Each point takes the context and gradient of its pair's first. Then its game picks its ear."""
+    """Each point takes z, y and the gradient of its pair's first. Then its game picks its ear."""
     points = real.points
     first = points.table.index.to_series().groupby(points.table["pair"]).transform("first")
     z, v1, v2 = points.span

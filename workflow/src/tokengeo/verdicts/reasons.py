@@ -38,9 +38,10 @@ def unmet_premise(claim: AnyClaim, finding: Finding) -> str:
 
 def described(claim: AnyClaim, finding: Finding) -> str:
     """The value of a claim that is not tested."""
+    value = f"{finding.measure or claim.measure} is {number(finding.estimate.value)}"
     return sentences(
         "this is measured and not tested",
-        f"{finding.measure or claim.measure} is {number(finding.estimate.value)}",
+        value if claim.source_value is None else "",  # `beside_source` gives it
         finding.unmet_premise and f"it may mean nothing, because {finding.unmet_premise}",
     )
 
@@ -95,9 +96,10 @@ def undecided(claim: AnyClaim, finding: Finding, adjusted_p: float, level: float
             f"(p = {adjusted_p:.2g})"
         )
     elif lead.absent_p is not None and lead.absent_p <= level:
+        margin = f", which needs a lead of {number(lead.margin)}" if lead.margin else ""
         why = (
-            f"alone, that would count against the claim (p = {lead.absent_p:.2g}), but not "
-            f"{CORRECTED}"
+            f"alone, that would count against the claim{margin} (p = {lead.absent_p:.2g}), but "
+            f"not {CORRECTED}"
         )
     else:
         why = f"the difference is too uncertain to decide (p = {lead.p_value:.2g})"
@@ -112,7 +114,7 @@ def beside_source(claim: AnyClaim, finding: Finding) -> str:
     if claim.source_value is None or math.isnan(finding.estimate.value):
         return ""
     ours, theirs = number(finding.estimate.value), number(claim.source_value)
-    return f"in {finding.measure or claim.measure}, the source has {theirs} and this run {ours}"
+    return f"{finding.measure or claim.measure} is {ours} here, and {theirs} in the source"
 
 
 def comparison(claim: AnyClaim, finding: Finding, hurdle: Hurdle) -> str:

@@ -115,7 +115,8 @@ class SpellingEvidence:
 
 def in_class_gaps(trials: pd.DataFrame) -> str:
     """The size of these trials' edits, in a unit that no probe's bias changes."""
-    return f"{trials['gap_share'].mean():.0%} of the class gap"
+    gaps = trials["gap_share"].mean()
+    return f"{gaps:.0%} of the class gap" if gaps < 1 else f"{gaps:.1f} times the class gap"
 
 
 def nearest_amount(trials: pd.DataFrame, edit: str, wanted: float) -> float:

@@ -58,7 +58,7 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S14",
-    wording="With the second letter erased too, the model names the third",
+    wording="The model names the third letter once the second is erased too",
     denial="Erasing the second letter too does not bring out the third",
     measure="the third letter's share of answers",
     bar=(
