@@ -172,7 +172,7 @@ def test_without_lines_the_papers_claim_is_open_whatever_all_points_show(rng):
     evidence.on_line = np.zeros(len(evidence.points.games), bool)
     record = verdict_on("C6", evidence).as_record()
     assert record["outcome"] == "inconclusive"
-    assert record["reason"] == "No greedy and branch lines were found in q."
+    assert record["reason"].startswith("No greedy and branch lines were found in q. On all points")
     assert record["with_all_points"]["outcome"] == "holds"
 
 

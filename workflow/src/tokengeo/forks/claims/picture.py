@@ -171,7 +171,7 @@ def ears_beyond_token_pairs(picture: Picture, problems: str) -> Finding:
         return replace(
             Finding.unmeasured({}, NO_EARS, **picture.details), remark=picture.pairs_in_words()
         )
-    beyond_pairs = leads.above(lost, MARGIN)
+    beyond_pairs = leads.above(lost, MARGIN).in_another_unit()  # C5's is the total variation
     over_chance = replace(picture.ears_over_chance, absent_p=None).in_another_unit()
     control = Control(
         "the most that a plot of token pairs alone may lose",

@@ -22,6 +22,7 @@ from tokengeo.studies.chess.claims.piece_values import (
     valued_pieces,
 )
 from tokengeo.verdicts.claim import Finding
+from tokengeo.verdicts.reasons import number
 
 SHUFFLES = 100
 
@@ -49,9 +50,9 @@ def _test(evidence: ChessEvidence) -> Finding:
                 "share_of_shuffled_probes_that_reach_it": reached,
             },
             remark=(
-                f"by the paper's approximation p is {paper_p:.2g}, where the paper has 0.037; the "
-                f"exact p is {exact:.2g}, and shuffled probes give as large a ρ {reached:.0%} of "
-                "the time"
+                f"for a ρ of {number(estimate.value)} the paper's approximation gives p = "
+                f"{paper_p:.2g}, where the paper has 0.037; the exact p is {exact:.2g}, and "
+                f"shuffled probes give as large a ρ {reached:.0%} of the time"
             ),
         )
 

@@ -22,6 +22,7 @@ def on_line_points(evidence: ChessEvidence, test: Callable[[Array], Finding]) ->
     else:
         games = {GAMES: len(np.unique(evidence.points.games))}
         finding = Finding.unmeasured(games, "no greedy and branch lines were found in q")
+        finding = replace(finding, remark=f"on all points instead: {on_all.remark}")
     return replace(
         finding,
         details={**finding.details, "line_points": int(np.count_nonzero(on_line))},
