@@ -55,11 +55,15 @@ def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Dr
 
 
 def _colours(vectors: pd.DataFrame) -> dict[str, ColorType]:
-    """The pairs with most vectors in the rays get one, or else those with most length."""
-    weights = vectors.assign(
-        in_rays=vectors["ray"] != "", length=np.hypot(vectors["pc1"], vectors["pc2"])
-    ).groupby("tokens")[["in_rays", "length"]]
-    pairs = weights.sum().sort_values(["in_rays", "length"], ascending=False).index
+    """Each ray's commonest pair gets one, then each one's next, and then the longest others."""
+    counts = vectors[vectors["ray"] != ""].value_counts(["ray", "tokens"]).reset_index()
+    in_rays = counts.assign(place=counts.groupby("ray").cumcount()).sort_values(
+        "place", kind="stable"
+    )
+    lengths = vectors.assign(length=np.hypot(vectors["pc1"], vectors["pc2"])).groupby("tokens")[
+        "length"
+    ]
+    pairs = dict.fromkeys([*in_rays["tokens"], *lengths.sum().sort_values(ascending=False).index])
     return {**dict(zip(pairs, COLOURS, strict=False)), OTHER_PAIRS: "0.75"}
 
 
@@ -83,8 +87,11 @@ def _mark_rays(ax: Axes, vectors: pd.DataFrame, upright: str) -> None:
         x, y = middle * (places @ middle).max() / (middle @ middle)
         dashes = "--" if str(ray).endswith("ear") else ":"
         ax.plot([0, x], [0, y], dashes, color="0.2", linewidth=1)
-        ax.annotate(str(ray), (x, y), (0, 4), textcoords="offset points", ha="center", size=9)
-    ax.margins(0.1)
+        beyond_its_end = (0, 6 if y > 0 else -14)
+        ax.annotate(
+            str(ray), (x, y), beyond_its_end, textcoords="offset points", ha="center", size=9
+        )
+    ax.margins(0.12)
 
 
 def _plain(pair: str) -> str:
