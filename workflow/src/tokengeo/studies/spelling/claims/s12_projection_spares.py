@@ -18,8 +18,8 @@ def _test(evidence: SpellingEvidence) -> Finding:
     right = right.dropna(subset=["to_boundary"]).reset_index()
     words, before, after = right["word"], right["none"], right["to_boundary"]
 
-    # At the bar, each token that starts right stays so with a chance of `KEPT`.
-    variance = KEPT * (1 - KEPT) * before.mean()
+    # At the bar, each word that starts right stays so with a chance of `KEPT`, in all its tokens.
+    variance = KEPT * (1 - KEPT) * before.mean() * len(words) / words.nunique()
     guessed = right["first_letter"] == right["first_letter"].mode()[0]
     probes_right = projected["by_cosine"] == projected["first_letter"]
     return Finding(
