@@ -61,7 +61,7 @@ def test_a_huge_count_takes_all_of_a_file():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_yaml_as_people_type_it(tmp_path, encoding):
-    lines = ["run: 2026", "models:", "  m: {source: my models/é}", "holonomy:", "  epsilon: 1e-2"]
+    lines = ["run: '2026'", "models:", "  m: {source: my models/é}", "holonomy:", "  epsilon: 1e-2"]
     text = "\r\n".join([*lines, "sweep:", "stockfish: {nodes: 1e6}", ""])
     (tmp_path / "c.yaml").write_bytes(text.encode(encoding))
     config = parse_config(read_yaml(tmp_path / "c.yaml", Config), Config)
@@ -71,7 +71,7 @@ def test_yaml_as_people_type_it(tmp_path, encoding):
 
 def test_a_repeated_section_is_not_dropped_silently(tmp_path):
     (tmp_path / "c.yaml").write_text("games: {count: 5}\nseed: 1\ngames: {plies: 9}\n")
-    with pytest.raises(UserError, match="`games` appears a second time on line 3"):
+    with pytest.raises(UserError, match="line 3: games: appears a second time"):
         read_yaml(tmp_path / "c.yaml", Config)
 
 

@@ -4,21 +4,42 @@ import re
 import sys
 from collections.abc import Collection
 from string import Formatter
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 
 # Snakemake plans every job in memory before it starts the first.
 MAX_SHARDS = 10_000
+NULL_WORDS = ("null", "Null", "NULL", "~")
+THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # in much of the world, 20.000 is not twenty
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _null_as_text(cls, value: Any, info: ValidationInfo) -> Any:
+        """Inside a section of `--config`, Snakemake makes text of every value."""
+        if not (isinstance(value, str) and value in NULL_WORDS):
+            return value
+        allowed = get_args(cls.model_fields[str(info.field_name)].annotation)
+        return None if type(None) in allowed and str not in allowed else value
+
 
 def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number")
+    if isinstance(value, str) and THOUSANDS.fullmatch(value):
+        raise ValueError("should be written without the point")
     if isinstance(value, str) and re.fullmatch(r"[\d.]+[eE][-+]?\d+", value):
         return float(value)
     return value
@@ -57,7 +78,7 @@ def check_placeholders(text: str, required: Collection[str], optional: Collectio
     return text
 
 
-# Numbers may arrive as text: YAML 1.1 reads 1e-3 as a string.
+# Numbers may arrive as text: those in a section of `--config` do, and so does YAML's 1e-3.
 Number = Annotated[float, BeforeValidator(_number)]
 Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_number), AfterValidator(_countable)]

@@ -2,23 +2,28 @@
 
 import codecs
 import difflib
+import json
+import re
 import reprlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from pydantic import ValidationError
+import yaml
+from pydantic import JsonValue, ValidationError
 from pydantic.fields import FieldInfo
 
-from tokengeo.config.fields import Section, check_placeholders
-from tokengeo.config.values import plain_values
-from tokengeo.config.yaml_text import Tree, parse_file
+from tokengeo.config.fields import NULL_WORDS, Section, check_placeholders
+from tokengeo.config.yaml_text import Nodes, Place, all_nodes, faults
 from tokengeo.errors import UserError
 from tokengeo.paths import DEMO_CONFIG
 
 Schema = TypeVar("Schema", bound=Section)
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 200, 2
+_NUMBER_OR_BOOLEAN = re.compile(
+    r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?|true|false|yes|no|on|off", re.IGNORECASE
+)
 
 
 def parse_config(raw: Mapping[str, Any], schema: type[Schema]) -> Schema:
@@ -49,7 +54,9 @@ def _explain(problem: Mapping[str, Any], schema: type[Section]) -> str:
     if problem["type"] in ("model_type", "dict_type"):
         return f"{key}: should hold `key: value` lines (got {given})"
     if problem["type"] == "string_type":
-        return f"{key}: should be text; put it in quotes (got {given})"
+        # Snakemake strips the quotes from `--config run='007'`.
+        where = " in a config file" if len(place) == 1 else ""
+        return f"{key}: should be text; put it in quotes{where} (got {given})"
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     got = "" if isinstance(problem["input"], Mapping) else f" (got {given})"
     return f"{key}: {message}{got}"
@@ -78,18 +85,77 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_tree(path: Path) -> Tree:
-    """A config file, with each scalar's text."""
-    tree = parse_file(read_text(path), str(path))
-    if not isinstance(tree, dict):
-        raise UserError(f"{path} should hold `key: value` lines.")
-    return tree
-
-
 def read_yaml(path: Path, schema: type[Section]) -> dict[str, Any]:
-    """A config file as plain values, with text as typed wherever the schema calls for text."""
-    values: dict[str, Any] = plain_values(read_tree(path), schema)
+    """A config file's values as Snakemake reads them. One that it would misread is an error."""
+    values, nodes = read_document(read_text(path), str(path))
+    refuse_stray_text(leaves(values), nodes, schema)
     return values
+
+
+def read_document(
+    text: str, name: str, counts: Callable[[Place], bool] = lambda place: True
+) -> tuple[dict[str, Any], Nodes]:
+    """The values of a text, and its nodes. A fault is an error in any place that `counts`."""
+    try:
+        nodes = all_nodes(text)
+        for place, node, problem in faults(nodes):
+            if counts(place):
+                line = node.start_mark.line + 1
+                raise UserError(f"{name}, line {line}: {'.'.join(place) or 'config'}: {problem}.")
+        values = load_text(text)
+    except RecursionError:
+        raise UserError(f"{name} is nested too deeply.") from None
+    except yaml.YAMLError as error:
+        message = f"{name} is not valid YAML: {_one_line(error)}."
+        if "\N{NO-BREAK SPACE}" in text:
+            message += " It holds no-break spaces, which YAML does not count as spaces."
+        raise UserError(message) from None
+    if not isinstance(values, dict):
+        raise UserError(f"{name} should hold `key: value` lines.")
+    return values, nodes
+
+
+def load_text(text: str) -> Any:
+    """As Snakemake loads a config: as JSON if that works, and else as YAML."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return yaml.full_load(text)
+
+
+def _one_line(error: yaml.YAMLError) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem} on line {error.problem_mark.line + 1}"
+    return str(error).splitlines()[0]
+
+
+def leaves(value: Any, place: Place = ()) -> list[tuple[Place, Any]]:
+    """Each scalar with its place."""
+    if isinstance(value, Mapping):
+        return [leaf for key, inner in value.items() for leaf in leaves(inner, (*place, str(key)))]
+    if isinstance(value, list):
+        return [leaf for item in value for leaf in leaves(item, place)]
+    return [(place, value)]
+
+
+def refuse_stray_text(given: list[tuple[Place, Any]], nodes: Nodes, schema: type[Section]) -> None:
+    """Refuse text that looks like another type, unless it has quotes in `nodes`.
+
+    The schema makes numbers and booleans of text, but not among arguments that it only passes on.
+    """
+    untyped = (dict[str, Any], dict[str, JsonValue])
+    fields = all_keys(schema)
+    passed_on = {key.split(".")[-1] for key, field in fields if field.annotation in untyped}
+    quoted = {(place[-1:], node.value) for place, node in nodes if getattr(node, "style", None)}
+    for place, value in given:
+        if not isinstance(value, str) or (place[-1:], value) in quoted:
+            continue
+        is_passed_on = not passed_on.isdisjoint(place[:-1])
+        if value in NULL_WORDS or (is_passed_on and _NUMBER_OR_BOOLEAN.fullmatch(value)):
+            raise UserError(
+                f"{'.'.join(place)}: {value} would arrive as text. Set it in a config file: "
+                "in quotes if it is text, and in plain digits if it is a number."
+            )
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
