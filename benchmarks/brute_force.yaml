@@ -9,3 +9,7 @@ branching:
   min_p2: 0
   max_swaps_per_position: null
   noise_floor_share: 0
+claims:
+  removal_shards: 0
+resources:
+  job_hours: null

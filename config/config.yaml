@@ -31,9 +31,11 @@ stockfish:
 claims:
   untrained_model: false
   steering_sizes: [0.25, 1]
+  removal_shards: 0
 
 resources:
   side_by_side: 2 # one job computes while another starts; a large model may not fit twice
+  job_hours: null # a job for each shard
 
 spelling:
   probes:

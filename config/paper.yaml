@@ -55,8 +55,7 @@ resources:
 
 spelling: # its sample sizes default to the post's
   shards: 2
-  samples:
-    long_tokens: 1000 # ours
+  post_glitch_tokens: false # listed below, they need no job of their own
   glitch_tokens: # from the post's appendix B
     [
       " guiActive", " davidjl", "ForgeModLoader", "PsyNetMessage", " guiActiveUn", " guiName",

@@ -22,4 +22,5 @@ questions:
 
 resources:
   threads: 1 # jobs this small gain more from running side by side
+  job_hours: null # a job for each shard
   cache_gb: 4

@@ -46,3 +46,4 @@ claims:
 
 resources:
   threads: 1 # jobs this small gain more from running side by side
+  job_hours: null # a job for each shard

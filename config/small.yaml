@@ -38,6 +38,7 @@ branching:
 claims:
   steering_shards: 4
   steering_sizes: [0.25, 1]
+  removal_shards: 0
 
 stockfish:
   nodes: 50000
@@ -59,3 +60,4 @@ spelling:
 
 resources:
   threads: 1 # two jobs side by side do more than one job on two threads
+  job_hours: null # a job for each shard

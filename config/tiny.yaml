@@ -65,7 +65,6 @@ spelling:
   definition_tokens: 4
   examples: [" peace"]
   glitch_tokens: [" chess", " not one token"]
-  post_glitch_tokens: true
   sentence_model: tiny:llama
 
 plots:
@@ -73,3 +72,4 @@ plots:
 
 resources:
   threads: 1
+  job_hours: null # a job for each shard

@@ -8,11 +8,14 @@ import pandas as pd
 import pytest
 from calibration.cases import CLAIMS, LARGEST_FAMILY
 from in_process import tiny_graph
-from test_plan import plan
+from test_plan import SIZE, plan
 
+from tokengeo.cli.plan import describe_plan
+from tokengeo.config.loading import parse_config
 from tokengeo.forks.claims.steering import steering_changes_answers
 from tokengeo.store.files import read_record
 from tokengeo.studies.chess.claims.claim import GAMES
+from tokengeo.studies.registry import Config
 from tokengeo.verdicts.claim import Sample, Unit
 from tokengeo.verdicts.shortfalls import shortfalls
 from tokengeo.verdicts.statistics import PERMUTATIONS
@@ -40,6 +43,11 @@ def test_the_tiny_config_is_warned():
 @pytest.mark.parametrize("name", ["paper", "reference"])
 def test_the_full_configs_are_not(name):
     assert "too small" not in plan(name)
+
+
+def test_the_default_sizes_are_enough_for_every_claim():
+    model = {"source": "x", "studies": ["chess", "spelling"], **SIZE}
+    assert "too small" not in describe_plan(parse_config({"models": {"m": model}}, Config), None)
 
 
 @pytest.mark.parametrize(

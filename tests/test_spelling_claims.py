@@ -235,7 +235,7 @@ def test_a_model_that_reads_its_strongest_letter_moves_to_the_second_and_then_th
 
 
 def test_a_config_without_long_tokens_has_no_such_job_and_no_such_verdict():
-    changes = {"samples": {"long_tokens": 0}, "post_glitch_tokens": None}
+    changes = {"samples": {"long_tokens": 0}, "post_glitch_tokens": False}
     rules = {job.stage.name for job in tiny_graph({"spelling": changes})}
     assert not rules & {"long_token_prompts", "define_glitch_tokens"}
     evidence = SimpleNamespace(long_token_trials=stored_trials(SimpleNamespace(paths=lambda _: [])))

@@ -74,7 +74,9 @@ class Resources(Section):
     batch_size: Count = Field(192, description="Sequences that transformers decodes at once.")
     cache_gb: Positive = Field(2.0, description="Budget of transformers' key-value cache.")
     job_hours: Positive | None = Field(
-        None, description="Shards share a job, and a load of the model, up to this much work."
+        8.0,
+        description="Shards share a job, and a load of the model, up to this much work. "
+        "Null: a job for each shard.",
     )
 
 

@@ -161,7 +161,7 @@ class Claims(Steering):
         True, description="Also probe a randomly initialised copy of each model (C2)."
     )
     removal_shards: Whole = Field(
-        0, description="Shards of positions in which a piece is removed (C13). 0: none."
+        5, description="Shards of positions in which a piece is removed (C13). 0: none."
     )
     removal_sizes: list[Positive] = Field(
         [1.0, 2.0, 4.0],

@@ -36,7 +36,8 @@ class Samples(Section):
     presence: Count = Field(1000, description="Tokens asked whether they hold a letter.")
     pushback: Count = Field(1052, description="Tokens pushed back under the prompt.")
     long_tokens: Whole = Field(
-        0, description="Further ones with five or more letters, all distinct (S13, S14). 0: none."
+        1000,
+        description="Further ones with five or more letters, all distinct (S13, S14). 0: none.",
     )
     addition: Count = Field(100, description="Tokens that each get three other letters added.")
     definitions: Count = Field(189, description="Words defined across edits.")
@@ -66,22 +67,13 @@ class Spelling(Section):
     glitch_tokens: list[str] = Field(
         [], description="Strings defined beside ordinary tokens. Those that split are reported."
     )
-    post_glitch_tokens: bool | None = Field(
-        None,
-        description="Define the post's glitch tokens if a model has GPT-J's vocabulary. "
-        "Null: only if `glitch_tokens` is empty.",
+    post_glitch_tokens: bool = Field(
+        True, description="Also define the post's glitch tokens if a model has GPT-J's vocabulary."
     )
     sentence_model: str = Field(
         "sentence-transformers/all-MiniLM-L6-v2", description="Compares definitions."
     )
     shards: Shards = Field(1, description="Jobs per model for the prompts, and for definitions.")
-
-    @property
-    def defines_post_glitch_tokens(self) -> bool:
-        """`post_glitch_tokens`, with null resolved."""
-        if self.post_glitch_tokens is None:
-            return not self.glitch_tokens
-        return self.post_glitch_tokens
 
 
 class SpellingModel(Model):

@@ -28,7 +28,7 @@ def long_token_job_tokens(config: SpellingConfig) -> float:
 
 def glitch_job_tokens(config: SpellingConfig) -> float:
     """The most tokens that `define_glitch_tokens` computes."""
-    definitions = 2 * len(POST_GLITCH_TOKENS) if config.spelling.defines_post_glitch_tokens else 0
+    definitions = 2 * len(POST_GLITCH_TOKENS) if config.spelling.post_glitch_tokens else 0
     return definitions * (config.spelling.definition_tokens + 1.5 * TOKENS_AFTER_EDIT)
 
 

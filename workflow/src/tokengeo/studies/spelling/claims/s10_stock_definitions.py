@@ -70,7 +70,7 @@ def _lead(unusual: "pd.Series[bool]", ordinary: "pd.Series[bool]") -> Lead:
 def _ordinary_tokens(config: SpellingConfig) -> int:
     """As many are defined as the largest group of unusual ones holds."""
     section = config.spelling
-    of_the_post = len(POST_GLITCH_TOKENS) if section.defines_post_glitch_tokens else 0
+    of_the_post = len(POST_GLITCH_TOKENS) if section.post_glitch_tokens else 0
     return max(section.samples.near_centroid, len(section.glitch_tokens), of_the_post)
 
 

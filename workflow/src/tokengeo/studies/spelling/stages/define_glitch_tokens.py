@@ -74,7 +74,7 @@ def run(job: Job, params: Params) -> None:
 
 def jobs(config: SpellingConfig) -> list[Wildcards]:
     """One for each model, whose vocabulary is not known until the run has begun."""
-    return per_model(STUDY)(config) if config.spelling.defines_post_glitch_tokens else []
+    return per_model(STUDY)(config) if config.spelling.post_glitch_tokens else []
 
 
 STAGE = Stage[SpellingConfig, Params](
