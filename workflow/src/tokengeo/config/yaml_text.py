@@ -20,7 +20,7 @@ def all_nodes(text: str) -> Nodes:
     # JSON may be indented with tabs, and YAML may not.
     root = yaml.compose(text.replace("\t", " ") if text.lstrip().startswith("{") else text)
     limit = len(text) + MAX_REPEATED_VALUES  # aliases of aliases would keep Snakemake busy for ever
-    nodes = list(islice(_walk(root, ()), limit))
+    nodes = list(islice(_walk(root, ()), limit)) if root else []
     if len(nodes) == limit:
         raise yaml.YAMLError(f"its aliases repeat over {MAX_REPEATED_VALUES:,} values")
     return nodes
