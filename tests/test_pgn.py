@@ -1,19 +1,21 @@
 import bz2
 import gzip
 import io
+import lzma
 from itertools import islice
 
 import chess.pgn
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xopen import zstd
 
 from tokengeo.errors import UserError
 from tokengeo.games import read_pgn
 from tokengeo.store.tables import read_table, read_tables
 from tokengeo.studies.chess.games import supply
 from tokengeo.studies.chess.games.notation import to_uci
-from tokengeo.studies.chess.games.pgn_text import MAX_GAME_CHARACTERS, MAX_NESTING, zstd
+from tokengeo.studies.chess.games.pgn_text import MAX_GAME_CHARACTERS, MAX_NESTING
 from tokengeo.studies.chess.games.pool import select_pool
 from tokengeo.studies.chess.games.random_games import probe_game
 from tokengeo.studies.chess.own_games import pgn_files
@@ -41,12 +43,22 @@ def moves(path):
     return [to_uci(board) for board in read_pgn(path)]
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress, bz2.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress, bz2.compress, lzma.compress])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "latin-1"])
 def test_files_as_people_have_them(tmp_path, encoding, newline, pack):
     text = (ANNOTATED + "1. d4 d5 ½-½").replace("\n", newline)
     assert moves(saved(tmp_path, pack(text.encode(encoding)))) == [CASTLED, "d2d4 d7d5"]
+
+
+def test_joined_files_may_differ_in_encoding(tmp_path):
+    parts = [b"{%b}" % (b"x" * 200_000), "1. e4 ½-½\n".encode("cp1252"), "1. ♘f3 ½-½".encode()]
+    assert moves(saved(tmp_path, b"".join(parts))) == ["e2e4", "g1f3"]
+
+
+def test_a_dump_of_lichess_opens_with_a_skippable_frame(tmp_path):
+    data = b"\x50\x2a\x4d\x18\x04\0\0\0size" + zstd.compress(b"1. e4 *")
+    assert moves(saved(tmp_path, data, "dump.pgn.zst")) == ["e2e4"]
 
 
 @pytest.mark.parametrize(

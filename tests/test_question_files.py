@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import os
@@ -18,7 +19,7 @@ from tokengeo.notebook import open_run
 from tokengeo.pipeline.graph import Graph
 from tokengeo.pipeline.preflight import run_checks
 from tokengeo.studies.questions import generated
-from tokengeo.studies.questions.files.records import MAX_BYTES
+from tokengeo.studies.questions.files.reading import MAX_BYTES
 from tokengeo.studies.questions.stages.read_questions import preview_questions
 from tokengeo.studies.registry import STAGES, Config
 
@@ -47,6 +48,9 @@ FILES = {
     "plain.csv": CSV,
     "Windows.CSV": ("\ufeff" + CSV).replace("\n", "\r\n"),
     "wide.csv": CSV.encode("utf-16"),
+    "unmarked.csv": CSV.encode("utf-16-le"),
+    "Excel.csv": CSV.encode("cp1252"),
+    "packed.csv.gz": gzip.compress(CSV.encode()),
     "title.csv": f'"My" questions, and more\n,\n\n{CSV}\n,\n',
     "semicolons.csv": 'sep=;\nSums;;\n;answer;question\n;3;"Add 1, 2; and {x}."\n;;\n'
     ';1,50;"Say ""é""\nin 2 lines"',
@@ -118,27 +122,27 @@ MOVE = {"prompt": "{FEN}", "fen": "FEN", "answer": "move", "truth": "Moves"}
 @pytest.mark.parametrize(
     ("name", "contents", "keys", "message"),
     [
-        ("a.csv", "Sums\nBody,Answer\nx,1", {}, "'question', .* fields are 'Body', 'Answer'"),
+        ("a.csv", "Sums\nBody,Answer\nx,1", {}, "'question'. Its fields are 'Body', 'Answer'"),
         ("a.csv", "Body;Answer\nx, y, z;1", {}, "fields are 'Body', 'Answer'"),
-        ("a.json", '[{"Question": "x"}]', {}, "Did you mean 'Question'"),
-        ("a.csv", CSV, {"truth": "right"}, "questions.truth names .* 'question', 'answer'"),
+        ("a.json", '[{"Question": "x"}]', {}, "fields are 'Question'"),
+        ("a.csv", CSV, {"truth": "right"}, "no field 'right'.* 'question', 'answer'"),
         ("a.csv", CSV + "\nWhy?,", {"truth": "answer"}, "line 6: It has no value for `answer`"),
-        ("a.jsonl", '{"question": "a"}\n\n{"n": 1}', {}, "line 3: It has no value"),
+        ("a.jsonl", '{"question": "a"}\n\n{"n": 1}', {}, "line 3: It has no field"),
         ("a.json", '[{"question": "a"}, {"question": NaN, "n": 1}]', {}, "record 2: It has no"),
         ("a.jsonl", '{"question": "a"}\n{question}', {}, "line 2: it is not JSON"),
         ("a.json", "[[1]]", {}, "should be an object"),
         ("a.json", r'["\ud83d"]', {}, "half of a Unicode"),
         ("a.csv", "question,n\na, b,1", {}, "line 2: it has 3 cells"),
         ("a.csv", 'question,n\na,1\n"b,2\nc,3', {}, "line 3: a quotation mark"),
-        ("a.csv", "question,question\na,b", {}, "two columns"),
-        ("a.csv", CSV.encode("cp1252"), {}, "save it as UTF-8"),
+        ("a.csv", "question,question\na,b", {}, r"'question \(1\)', 'question \(2\)'"),
+        ("a.csv", b"question\n\x81", {}, "not UTF-8, UTF-16 or Windows-1252"),
         ("a.csv", CSV, {"count": 3}, "more than the 2 questions"),
         ("a.csv", "", {}, "has no questions"),
         ("a.csv", "question,answer\n,\n", {"count": 1}, "has no questions"),
         ("a.json", "[]", {}, "has no questions"),
         ("a.txt", "\n \n", {}, "has no questions"),
-        ("a.xlsx", "PK", {}, "save it as CSV"),
-        ("a.parquet", CSV, {}, "cannot be read as Parquet"),
+        ("a.xlsx", "PK", {}, "should be .json"),
+        ("a.parquet", CSV, {}, "not Parquet"),
         ("a.csv", "question,a\nx,many", {"truth": "a"}, "line 2: The rule `number` finds no"),
         ("a.csv", "question,a\nx,#DIV/0!", {"truth": "a"}, "finds no answer"),
         ("a.csv", "question,a\nx,(7)", {"truth": "a"}, "finds no answer"),
@@ -167,7 +171,7 @@ def test_a_file_that_is_absent_or_too_large(tmp_path):
         config_of(file=str(path))
     path.touch()
     os.truncate(path, 2 * MAX_BYTES)
-    with pytest.raises(UserError, match="200 MB, and the limit is 100 MB"):
+    with pytest.raises(UserError, match="over 100 MB"):
         config_of(file=str(path))
 
 

@@ -1,6 +1,5 @@
 """Turn what the user wrote into a checked config, or into a short error that names the cause."""
 
-import codecs
 import difflib
 import reprlib
 from collections.abc import Collection, Iterator, Mapping
@@ -15,6 +14,7 @@ from tokengeo.config.values import plain_values
 from tokengeo.config.yaml_text import Tree, parse_file
 from tokengeo.errors import UserError
 from tokengeo.paths import DEMO_CONFIG
+from tokengeo.text_files import decoded, decompressed
 
 Schema = TypeVar("Schema", bound=Section)
 _SHORT = reprlib.Repr()
@@ -67,15 +67,8 @@ def all_keys(section: type[Section], prefix: str = "") -> Iterator[tuple[str, Fi
 
 def read_text(path: Path) -> str:
     """A user's text file, with or without a byte-order mark and with any line ends."""
-    try:
-        data = path.expanduser().read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"Cannot read {path}: save it as UTF-8.") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    with decompressed(path) as file:
+        return decoded(file.read())
 
 
 def read_tree(path: Path) -> Tree:

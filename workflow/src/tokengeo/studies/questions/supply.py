@@ -1,6 +1,6 @@
 """The config's questions as prompts. Nothing here depends on `truth` or `answer`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from tokengeo.config.forks import MAX_PROBLEMS
 from tokengeo.errors import UserError
 from tokengeo.studies.questions import generated
 from tokengeo.studies.questions.files.reading import file_checksum, read_records
-from tokengeo.studies.questions.files.records import Record, Records
+from tokengeo.studies.questions.files.records import Record
 from tokengeo.studies.questions.positions import board_of, line_of_moves, written_move
 from tokengeo.studies.questions.prompt_text import fields_of, filled
 from tokengeo.studies.questions.question import Question
@@ -23,7 +23,7 @@ def count_questions(source: QuestionSource) -> int:
     """How many questions the source has."""
     if source.file == generated.NAME:
         return generated.DEFAULT_COUNT
-    count = len(Supply.of(source, seed=0).whole_file().rows)
+    count = len(Supply.of(source, seed=0).whole_file())
     if count > MAX_PROBLEMS:
         raise UserError(f"{source.file} has over {MAX_PROBLEMS:,} questions: set questions.count.")
     return count
@@ -52,22 +52,21 @@ class Supply:
         """The checksum of the file, if there is one."""
         return file_checksum(self.file) if self.seed is None else None
 
-    def whole_file(self) -> Records:
-        """Raises if it lacks a field that the prompts need."""
-        wanted = [field for fields in self._fields().values() for field in fields]
-        return self._checked(read_records(self.file, wanted))
+    def whole_file(self) -> Sequence[Record]:
+        """Its header is known by the fields that the prompts need."""
+        wanted = [*fields_of(self.prompt), self.fen, self.play_first]
+        return read_records(self.file, tuple(filter(None, wanted)), file_checksum(self.file))
 
-    def records(self, numbers: range) -> Records:
+    def records(self, numbers: range) -> Sequence[Record]:
         """Those of these questions, which are numbered from 0."""
         if self.seed is not None:
-            made = (Record(f"question {n}", generated.word_problem(self.seed, n)) for n in numbers)
-            return self._checked(Records.of(made))
+            return [Record(f"question {n}", generated.word_problem(self.seed, n)) for n in numbers]
         whole = self.whole_file()
-        if numbers.stop > len(whole.rows):
+        if numbers.stop > len(whole):
             raise UserError(
-                f"questions.count is more than the {len(whole.rows):,} questions of {self.file}."
+                f"questions.count is more than the {len(whole):,} questions of {self.file}."
             )
-        return Records(whole.fields, whole.rows[numbers.start : numbers.stop], whole.decimal_comma)
+        return whole[numbers.start : numbers.stop]
 
     def question(self, record: Record) -> Question:
         """Without its truth."""
@@ -97,18 +96,3 @@ class Supply:
         if not any(board.legal_moves):
             raise UserError("Its position has no legal move.")
         return board
-
-    def _fields(self) -> dict[str, list[str]]:
-        """The fields that each config key names."""
-        in_prompt = [f for f in fields_of(self.prompt) if not (self.fen and f == TO_MOVE)]
-        return {
-            "prompt": in_prompt,
-            "fen": [self.fen] if self.fen else [],
-            "play_first": [self.play_first] if self.play_first else [],
-        }
-
-    def _checked(self, records: Records) -> Records:
-        for key, fields in self._fields().items():
-            advice = " For a brace in the prompt, write {{ or }}." if key == "prompt" else ""
-            records.require(fields, self.file, key, advice)
-        return records

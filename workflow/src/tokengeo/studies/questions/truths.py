@@ -25,21 +25,18 @@ class Truths:
 
 def question_table(supply: Supply, truths: Truths | None, numbers: range) -> pd.DataFrame:
     """These questions, with the columns of `outputs.QUESTIONS`."""
-    records = supply.records(numbers)
-    if truths:
-        records.require([truths.field], supply.file, "truth")
     rows = []
-    for number, record in zip(numbers, records.rows, strict=True):
+    for number, record in zip(numbers, supply.records(numbers), strict=True):
         question = supply.question(record)
         if truths:
             with supply.naming(record):
-                written = _written_truth(supply, truths, record, records.decimal_comma)
+                written = _written_truth(supply, truths, record)
                 question = truths.task.question(question.prompt, written, question.fen)
         rows.append((number, question.prompt, question.truth, question.fen))
     return pd.DataFrame(rows, columns=["question", "prompt", "truth", "fen"])
 
 
-def _written_truth(supply: Supply, truths: Truths, record: Record, decimal_comma: bool) -> str:
+def _written_truth(supply: Supply, truths: Truths, record: Record) -> str:
     text, rule = record.text(truths.field), truths.task.rule.name
     if truths.field == supply.play_first:
         if not (replies := line_of_moves(text)[1:]):
@@ -50,7 +47,7 @@ def _written_truth(supply: Supply, truths: Truths, record: Record, decimal_comma
             f"Its `{truths.field}` is not one move. If it is a line that starts with the "
             f"opponent's move, as in Lichess's puzzles, set questions.play_first: {truths.field}."
         )
-    if decimal_comma and rule in ("number", "math"):
+    if record.decimal_comma and rule in ("number", "math"):
         if _THOUSANDS_OR_DECIMAL.fullmatch(text):
             raise UserError(
                 f"In a file with semicolons, the truth {text!r} may be a decimal or thousands. "

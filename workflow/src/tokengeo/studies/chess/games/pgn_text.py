@@ -3,25 +3,16 @@
 python-chess's reader passes over words that it cannot read, which would cut a game short.
 """
 
-import bz2
 import codecs
-import gzip
 import io
 import re
-import sys
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tokengeo.errors import UserError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from tokengeo.text_files import decompressed, encoding_of
 
 MAX_GAME_CHARACTERS = 2_000_000
 MAX_NESTING = 200
@@ -170,32 +161,11 @@ def _as_windows_1252(error: Any) -> tuple[str, int]:
 codecs.register_error("tokengeo_windows_1252", _as_windows_1252)
 
 
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(start[:2].find(0), "utf-8-sig")
-
-
 def _lines(path: Path) -> Iterator[str]:
-    # Lichess's dumps use a window beyond the decoder's default limit, and start with a
-    # skippable frame.
-    window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-    try:
-        with ExitStack() as stack:
-            raw: Any = stack.enter_context(path.open("rb"))
-            magic = raw.peek(4)[:4]
-            if magic.startswith(b"\x1f\x8b"):
-                raw = gzip.GzipFile(fileobj=raw)
-            elif magic.startswith(b"BZh"):
-                raw = bz2.BZ2File(raw)
-            elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
-                raw = zstd.ZstdFile(raw, options=window)
-            elif magic == b"PK\x03\x04":
-                raise UserError(f"{path} is a zip archive. Unpack it first.")
-            text = io.TextIOWrapper(raw, _encoding(raw.peek(4)), "tokengeo_windows_1252")
-            stack.enter_context(text)
+    with decompressed(path) as file:
+        # The start of a stream does not show whether the rest is UTF-8, Windows-1252 or both.
+        found = encoding_of(file.peek(1024)[:1024]) or ""
+        encoding = found if found.startswith("utf_16") else "utf-8-sig"
+        with io.TextIOWrapper(file, encoding, "tokengeo_windows_1252") as text:
             while line := text.readline(MAX_GAME_CHARACTERS + 1):
                 yield line
-    except (OSError, EOFError, zlib.error, zstd.ZstdError) as error:
-        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
-        raise UserError(f"Cannot read {path}: {reason}.") from error

@@ -2,82 +2,52 @@
 
 import csv
 import io
+import re
+import sys
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 
 from tokengeo.errors import UserError
-from tokengeo.studies.questions.files.records import MAX_BYTES, Record, Records
+from tokengeo.studies.questions.files.records import Record
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20  # rows that are not empty
-# With one column there is no separator, so a comma in a question need not be in quotes.
-_NO_SEPARATOR = "\x1f"
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
-@dataclass(frozen=True)
-class _Row:
-    line: int  # on which it starts
-    cells: list[str]
-    separator: str
-
-
-def read_delimited(text: str, file: str, wanted: Collection[str]) -> Records:
+def read_delimited(text: str, wanted: Collection[str]) -> Iterator[Record]:
     """Every cell as it was written, less the spaces around it."""
-    csv.field_size_limit(MAX_BYTES)
-    header = _header(text, wanted)
-    if header is None:
-        return Records([], [])
-    separator = header.separator if len(header.cells) > 1 else _NO_SEPARATOR
-    below = text.split("\n", header.line - 1)[-1]
-    try:
-        _, *rows = _rows(below, separator, header.line)
-    except csv.Error as error:
-        if separator != "\t":
+    csv.field_size_limit(sys.maxsize)
+    first_rows = [
+        (len(set(wanted) & set(cells)), len(cells) > 1, -line, len(cells), separator)
+        for separator in SEPARATORS
+        for line, cells in islice(_rows(text, separator, strict=False), HEADER_WITHIN)
+    ]
+    _, has_columns, line, _, separator = max(first_rows, default=(0, False, -1, 0, ""))
+    # With one column there is no separator, so a comma in a question need not be in quotes.
+    rows = _rows(text, separator if has_columns else "\x1f", first_line=-line)
+    _, header = next(rows, (0, []))
+    names = [n if header.count(n) == 1 else f"{n} ({i})" for i, n in enumerate(header, start=1)]
+    for line, cells in rows:
+        if any(cells[len(header) :]):
             raise UserError(
-                f"{file}, {error}: a quotation mark is not closed, or text follows it. "
-                'Within a quoted cell, write "" for one.'
-            ) from error
-        # Programs that write TSV often quote nothing, and leave quotation marks as they are.
-        _, *rows = _rows(below, separator, header.line, quoted=False)
-
-    records = []
-    for row in rows:
-        if any(row.cells[len(header.cells) :]):
-            raise UserError(
-                f"{file}, line {row.line}: it has {len(row.cells)} cells, and the header has "
-                f"{len(header.cells)}. Put a cell that holds {separator!r} in quotation marks."
+                f"line {line}: it has {len(cells)} cells, and the header has {len(header)}. "
+                f"Put a cell that holds {separator!r} in quotation marks."
             )
-        if row.cells != header.cells:  # files that were joined repeat it
-            values = dict(zip(header.cells, row.cells, strict=False))
-            records.append(Record(f"line {row.line}", values))
-    return Records(header.cells, records, decimal_comma=separator == ";")
-
-
-def _header(text: str, wanted: Collection[str]) -> _Row | None:
-    """Of the first rows under each separator, the one with the most wanted fields."""
-    rows: list[_Row] = []
-    for separator in SEPARATORS:
-        with suppress(csv.Error):
-            rows.extend(islice(_rows(text, separator, strict=False), HEADER_WITHIN))
-
-    def fitness(row: _Row) -> tuple[int, int, int, int]:
-        found = len(set(wanted) & set(row.cells))
-        # Where no row has a wanted field, an error will list this one: names are short.
-        names = [cell for cell in row.cells if cell and (found or len(cell.split()) < 4)]
-        return found, len(names) if found else min(len(names), 2), -row.line, len(row.cells)
-
-    return max(rows, key=fitness, default=None)
+        if cells != header:  # files that were joined repeat it
+            values = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
+            yield Record(f"line {line}", values, has_columns and separator == ";")
 
 
 def _rows(
-    text: str, separator: str, first_line: int = 1, *, quoted: bool = True, strict: bool = True
-) -> Iterator[_Row]:
+    text: str, separator: str, first_line: int = 1, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    below = text.split("\n", first_line - 1)[-1]
+    as_typed = strict and separator == "\t" and _quotes_nothing(below)
     reader = csv.reader(
-        io.StringIO(text),
+        io.StringIO(below),
         delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_NONE if as_typed else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
         strict=strict,
     )
@@ -85,7 +55,16 @@ def _rows(
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
-                yield _Row(line, stripped, separator)
+                yield line, stripped
             line = first_line + reader.line_num
     except csv.Error as error:
-        raise csv.Error(f"line {line}") from error
+        raise UserError(
+            f"line {line}: a quotation mark is not closed, or text follows it."
+        ) from error
+
+
+def _quotes_nothing(tsv: str) -> bool:
+    """Whether each line is a whole row, though some cell opens a quotation that it does not end."""
+    rows = [line.split("\t") for line in tsv.split("\n") if line.strip()]
+    opened = (cell.strip() for row in rows for cell in row if cell.lstrip().startswith('"'))
+    return len(set(map(len, rows))) == 1 and not all(map(_QUOTED_CELL.fullmatch, opened))

@@ -6,25 +6,23 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from tokengeo.errors import UserError
-from tokengeo.studies.questions.files.records import LINE_FIELD, Record, Records
+from tokengeo.studies.questions.files.records import LINE_FIELD, Record
 
 # Numbers stay as they were written.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
-def read_json(text: str, file: str, wanted: Collection[str]) -> Records:
+def read_json(text: str, wanted: Collection[str]) -> Iterator[Record]:
     """A record is an object, or a string that is the question."""
-    try:
-        values = list(_values(text))
-        if len(values) == 1:
-            held = _records_within(values[0][1], wanted)
-            values = [(f"record {number}", value) for number, value in enumerate(held, start=1)]
-        return Records.of(_record(file, place, value) for place, value in values)
-    except json.JSONDecodeError as error:
-        raise UserError(f"{file}, line {error.lineno}: it is not JSON ({error.msg}).") from error
-    except RecursionError as error:
-        raise UserError(f"{file} is nested too deeply.") from error
+    values = list(_values(text))
+    if len(values) == 1:
+        held = _records_within(values[0][1], wanted)
+        values = [(f"record {number}", value) for number, value in enumerate(held, start=1)]
+    for place, value in values:
+        if not isinstance(value, dict | str | None):
+            raise UserError(f'{place}: it should be an object, as in {{"question": "…"}}.')
+        yield Record(place, value if isinstance(value, dict) else {LINE_FIELD: value})
 
 
 def _values(text: str) -> Iterator[tuple[str, Any]]:
@@ -32,7 +30,12 @@ def _values(text: str) -> Iterator[tuple[str, Any]]:
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
-        value, end = _DECODER.raw_decode(text, start)
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise UserError(f"line {error.lineno}: it is not JSON ({error.msg}).") from error
+        except RecursionError as error:
+            raise UserError(f"line {line}: it is nested too deeply.") from error
         yield f"line {line}", value
 
 
@@ -55,11 +58,3 @@ def _records_within(whole: Any, wanted: Collection[str]) -> list[Any]:
     if len(of_objects) == 1 or len(lists) == len(parts) == 1:  # as in {"data": […]}
         return (of_objects or lists)[0]
     return [whole]
-
-
-def _record(file: str, place: str, value: Any) -> Record:
-    if isinstance(value, dict):
-        return Record(place, value)
-    if value is None or isinstance(value, str):
-        return Record(place, {LINE_FIELD: value})
-    raise UserError(f'{file}, {place}: it should be an object, as in {{"question": "…"}}.')

@@ -29,10 +29,9 @@ class Params:
 
 
 def _prompts(supply: Supply, numbers: range) -> list[dict[str, object]]:
-    records = supply.records(numbers).rows
     return [
         {"question": number, "prompt": supply.question(record).prompt}
-        for number, record in zip(numbers, records, strict=True)
+        for number, record in zip(numbers, supply.records(numbers), strict=True)
     ]
 
 
