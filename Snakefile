@@ -1,2 +1,8 @@
-# The `include:` directive would drop the default target, and a bare `snakemake` would do nothing.
-workflow.include("workflow/Snakefile", overwrite_default_target=True)
+include: "workflow/Snakefile"
+
+
+rule default:
+    """The same as `all`: an included file's default target does not count."""
+    default_target: True
+    input:
+        rules.all.input,

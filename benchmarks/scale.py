@@ -9,20 +9,23 @@ import resource
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Collection
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
+from run_here import run_here
 from synthetic import STAND_INS
 
 from tokengeo.config.loading import parse_config, read_yaml
+from tokengeo.launch import carry_out
 from tokengeo.paths import PROJECT
-from tokengeo.pipeline.execute import execute
 from tokengeo.pipeline.graph import Graph
+from tokengeo.pipeline.order import load
 from tokengeo.report.report_page import PAGE
+from tokengeo.rules.written import written_rules
 from tokengeo.store.tables import read_table
 from tokengeo.studies.chess.outputs import COVERAGE, FORKS, POOL_ROWS
 from tokengeo.studies.registry import STAGES, Config
@@ -56,14 +59,17 @@ def scaled_config(factor: float, nodes: int) -> Config:
 
 def synthetic_graph(config: Config) -> Graph:
     """The workflow, with a stand-in for each stage that loads a model."""
-    stages = [replace(stage, run=STAND_INS.get(stage.name, stage.run)) for stage in STAGES]
-    return Graph(stages, config)
+    rules = [
+        replace(rule, stage=replace(rule.stage, run=STAND_INS.get(name, rule.stage.run)))
+        for rule in written_rules()
+        for name in [rule.stage.name]
+    ]
+    return Graph(rules, config)
 
 
-def run_job(name: str, config: Config, folder: Path, threads: int) -> Cost:
-    graph = synthetic_graph(config)
+def run_job(order: Path, threads: int) -> Cost:
     with redirect_stdout(sys.stderr):
-        execute(graph[name], graph, folder, threads=threads, forced=True, shares_gpus=False)
+        carry_out(order, threads)
     usages = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     return Cost(
         cpu_seconds=sum(usage.ru_utime + usage.ru_stime for usage in usages),
@@ -75,21 +81,20 @@ def measure(
     factor: float, config: Config, folder: Path, threads: int, until: Collection[str] = ()
 ) -> None:
     """Run each job in a process of its own, as a rule does, and print what each stage cost."""
-    graph = synthetic_graph(config)
-    last = [stage for stage in graph.stages if stage.name in until or not until]
-    needed = graph.behind(output for stage in last for output in stage.outputs)
-    jobs = (job for job in graph if job in needed and not job.stage.is_gate)
-    for stage, own_jobs in groupby(jobs, key=lambda job: job.stage.name):
-        costs = []
-        for job in own_jobs:
-            with ProcessPoolExecutor(1) as pool:
-                costs.append(pool.submit(run_job, job.name, config, folder, threads).result())
-        if stage not in STAND_INS:
-            seconds = sum(cost.cpu_seconds for cost in costs)
-            gigabytes = max(cost.peak_gigabytes for cost in costs)
-            print(
-                f"| {stage} | {factor:g}x | {seconds:.0f} CPU s | {gigabytes:.2f} GB |", flush=True
-            )
+    graph, costs = synthetic_graph(config), defaultdict(list)
+
+    def in_a_process(order: Path) -> None:
+        with ProcessPoolExecutor(1) as pool:
+            cost = pool.submit(run_job, order, threads).result()
+        costs[load(order).name.partition("/")[0]].append(cost)
+
+    last = (job for job in graph if job.stage.name in (until or ["report_page"]))
+    run_here(graph, folder, [str(folder / job.outputs[0]) for job in last], in_a_process)
+    for stage, of_jobs in costs.items():
+        if stage not in STAND_INS and not STAGES[stage].is_gate:
+            seconds = sum(cost.cpu_seconds for cost in of_jobs)
+            gigabytes = max(cost.peak_gigabytes for cost in of_jobs)
+            print(f"| {stage} | {factor:g}x | {seconds:.0f} CPU s | {gigabytes:.2f} GB |")
 
 
 def describe(folder: Path) -> str:
@@ -111,7 +116,7 @@ if __name__ == "__main__":
         "--until",
         nargs="+",
         default=(),
-        choices=[stage.name for stage in STAGES],
+        choices=list(STAGES),
         metavar="STAGE",
         help="run only these stages and what they read",
     )

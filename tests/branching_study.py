@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from in_process import graph_for
+
 from tokengeo.config.loading import parse_config
 from tokengeo.forks.stages import compare_outcomes, parse_answers
 from tokengeo.forks.task import Reading
-from tokengeo.pipeline.graph import Graph
 from tokengeo.studies.questions.search import SEARCH
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 QUESTIONS = {
     "file": "generated:arithmetic",
@@ -48,5 +49,4 @@ def config_of(**questions):
 def graph_of(task=LengthTask(2), **questions):
     study = replace(SEARCH, task=lambda config: task)
     readers = [module.stage(study) for module in (parse_answers, compare_outcomes)]
-    by_name = {stage.name: stage for stage in (*STAGES, *readers)}
-    return Graph(list(by_name.values()), config_of(**questions))
+    return graph_for(config_of(**questions), *readers)

@@ -97,7 +97,7 @@ def finished(tmp_path_factory, stockfish):
         workspace = Workspace(folder, stockfish)
         if not (workspace.results / "report.html").is_file():
             if ready := os.environ.get("TOKENGEO_TEST_FINISHED"):
-                shutil.copytree(Path(ready, "results/tiny"), workspace.results, dirs_exist_ok=True)
+                shutil.copytree(Path(ready, "results/tiny"), workspace.results, symlinks=True)
             else:
                 workspace.finish()
         return workspace.clone(tmp_path_factory.mktemp("a project"))

@@ -21,5 +21,10 @@ def assert_all_opens(run, stored):
                 opened.append(run.arrays(name, model).load())
                 stores += (base / f"{name}.zarr").is_dir()
             assert opened, name
-    assert stores == len(list(stored.rglob("*.zarr"))) > 0
-    assert rows == sum(len(pd.read_parquet(path)) for path in stored.rglob("*.parquet"))
+    assert stores == len(outputs(stored, "*.zarr")) > 0
+    assert rows == sum(len(pd.read_parquet(path)) for path in outputs(stored, "*.parquet"))
+
+
+def outputs(run, pattern):
+    kept = ("store", "superseded")
+    return [path for path in run.rglob(pattern) if path.relative_to(run).parts[0] not in kept]

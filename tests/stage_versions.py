@@ -1,6 +1,7 @@
 """The record of what each stage with a version gives for config/tiny.yaml.
 
-To compute those stages afresh and rewrite the record: `python tests/stage_versions.py`.
+To compute those stages afresh and rewrite the record:
+`PYTHONPATH=benchmarks python tests/stage_versions.py`.
 
 Tokens, text and integers must be equal. Of floats the record keeps the norm and a few random
 projections, which move by about the norm of any change, and may move a little.
@@ -14,11 +15,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from in_process import needed_for, tiny_graph
+from in_process import run, tiny_graph
 from safetensors.numpy import load_file
 
 from tokengeo.models.tiny import FAMILIES, build_tiny
-from tokengeo.pipeline.execute import execute
 from tokengeo.setup.identity import TINY_VERSION
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.checksums import digest_of
@@ -27,9 +27,8 @@ from tokengeo.store.files import read_record
 from tokengeo.store.receipts import read_receipt, receipt_path
 
 RECORD = Path(__file__).parent / "data/stage_versions.json"
-REWRITE = "rewrite the record with `python tests/stage_versions.py`"
+REWRITE = "rewrite the record with `PYTHONPATH=benchmarks python tests/stage_versions.py`"
 TINY_MODELS = "tiny models"
-NO_RESULT = {*INCIDENTAL_ATTRIBUTES, "backend", "start_seconds", "search_seconds"}
 PROJECTIONS = 3
 
 TOLERANCE = 3e-4  # as a share of the norm; without AVX, floats move by up to 4e-5
@@ -47,22 +46,21 @@ def versioned_jobs(graph):
 def compute(folder):
     """Run those jobs in this process, with the few others that they read."""
     graph = tiny_graph()
-    for job in needed_for(graph, *{job.stage.name for job in versioned_jobs(graph)}):
-        execute(job, graph, folder, threads=1, forced=True, shares_gpus=False)
+    run(graph, folder, *{job.stage.name for job in versioned_jobs(graph)})
 
 
-def observe(run):
+def observe(folder):
     """The record that this run gives, by stage. A stage comes after those that it reads."""
     graph, entries = tiny_graph(), {}
     for job in versioned_jobs(graph):
-        name, receipt = job.stage.name, read_receipt(receipt_path(run, job.name))
+        name, receipt = job.stage.name, read_receipt(receipt_path(folder, job.name))
         entry = entries.setdefault(name, _entry(job.stage.version))
-        earlier = {link.producer.stage.name for link in graph.inputs(job)}
+        earlier = {link.maker.split("/")[0] for link in graph.inputs(job)}
         entry["reads"] = sorted({*entry["reads"], *earlier})
         entry["settings"] = _digest([entry["settings"], receipt.settings])
         entry["inputs"] = _digest([entry["inputs"], receipt.inputs])
         for path in job.outputs:
-            parts = dict(_parts(run / path))
+            parts = dict(_parts(folder / path))
             for part, values in parts.items():
                 _add(entry, f"{path}:{part}", values)
             if name in AFTER_A_FIT:
@@ -108,10 +106,14 @@ def _parts(path):
         for name in sorted({file.partition("/")[0] for file in store.attrs["files"]}):
             values = store[name]
             yield name, values if values.dtype.kind == "f" else values.tolist()
-        yield from ((key, [value]) for key, value in store.attrs.items() if key not in NO_RESULT)
+        yield from (
+            (key, [value]) for key, value in store.attrs.items() if key not in INCIDENTAL_ATTRIBUTES
+        )
     else:
         record = read_record(path)
-        yield from ((key, [value]) for key, value in record.items() if key not in NO_RESULT)
+        yield from (
+            (key, [value]) for key, value in record.items() if key not in INCIDENTAL_ATTRIBUTES
+        )
 
 
 def _add(entry, name, values):

@@ -164,7 +164,7 @@ def test_a_step_is_steered_once_even_if_its_ranks_tie(run, tmp_path):
         tied.put("top_pair_agrees", ["swap"], np.ones(len(source["step"]), bool))
         tied.put("token", ["token"], source["token"])
         tied.put("embedding", ["token", "dim"], source["embedding"])
-    inputs = {FORKS.activations: [InputFile(tmp_path / "tied.zarr", "m")]}
+    inputs = {FORKS.activations: [InputFile(FORKS.activations, str(tmp_path / "tied.zarr"), "m")]}
     job = Job(tmp_path, inputs, {FORKS.steering_plan: tmp_path / "plan.zarr"}, 1, None)
     plan_steering.run(SEARCH, job, plan_steering.Params(0, 0, 9, "embedding"))
     plan = Arrays(tmp_path / "plan.zarr")

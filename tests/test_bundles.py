@@ -1,26 +1,22 @@
 """With `resources.job_hours`, jobs share a process and a load, and give what they give alone."""
 
-import re
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from in_process import tiny_graph
-from workspace import assert_same_results
+from workspace import assert_same_results, loading_jobs
 
 from tokengeo.errors import UserError
 from tokengeo.models.backends.vllm_backend import engine_length
 from tokengeo.models.slot import ModelSlot
 from tokengeo.pipeline.bundles import form_bundles
-from tokengeo.pipeline.execute_bundle import execute_bundle
 from tokengeo.pipeline.resources import model_minutes, work_minutes
-from tokengeo.pipeline.stage import WithModel
 from tokengeo.setup.fetched import model_size
 from tokengeo.store.files import remove
-from tokengeo.store.receipts import read_receipt, receipt_path
+from tokengeo.store.receipts import all_receipts, receipt_path
 
 PAPER = tiny_graph(config="paper")
 PILOT = tiny_graph({"branching": {"positions": 20}}, config="paper")
@@ -35,7 +31,7 @@ def processes(graph, jobs=None):
 
 
 def on_gpus(graph):
-    return {b for b in processes(graph).values() if isinstance(b[0].stage.place, WithModel)}
+    return {b for b in processes(graph).values() if b[0].rule.with_model}
 
 
 def test_the_paper_config_needs_few_gpu_jobs_and_no_shard_is_much_over_an_hour():
@@ -43,7 +39,7 @@ def test_the_paper_config_needs_few_gpu_jobs_and_no_shard_is_much_over_an_hour()
     for bundle in on_gpus(PAPER):
         model = bundle[0].wildcards.model
         asked = PAPER.config, model, model_size(PAPER.config, model)
-        places = [job.stage.place for job in bundle if isinstance(job.stage.place, WithModel)]
+        places = [job.rule.with_model for job in bundle if job.rule.with_model]
         work = [work_minutes(place, *asked) for place in places]
         assert max(work) < 65
         assert sum(work) <= 8 * 60
@@ -56,7 +52,7 @@ def test_the_pilot_is_one_gpu_job_for_each_chess_model_besides_the_gate():
         assert sorted(bundle[0].stage.is_gate for bundle in own) == [False, True]
 
 
-def test_without_the_key_every_job_is_alone():
+def test_with_no_limit_every_job_is_alone():
     graph = tiny_graph()
     assert form_bundles(graph, set(graph), model_size) == []
 
@@ -67,13 +63,13 @@ def test_whatever_is_left_to_do_no_bundle_waits_for_itself(rng, graph):
     bundle_of = processes(graph, {job for job in graph if rng.random() <= share})
     waits = {bundle: set() for bundle in bundle_of.values()}
     for job, bundle in bundle_of.items():
-        assert bundle[0].stage.loads_model or len(bundle) == 1
+        assert bundle[0].rule.loads_model or len(bundle) == 1
         assert job.wildcards.model == bundle[0].wildcards.model
-        for link in (*graph.inputs(job), *graph.gates(job)):
-            if link.producer in bundle:
-                assert bundle.index(link.producer) < bundle.index(job)
+        for maker in graph.makers([*graph.inputs(job), *graph.gates(job)]):
+            if maker in bundle:
+                assert bundle.index(maker) < bundle.index(job)
             else:
-                waits[bundle].add(bundle_of[link.producer])
+                waits[bundle].add(bundle_of[maker])
     TopologicalSorter(waits).prepare()  # raises on a cycle
 
 
@@ -105,28 +101,22 @@ def test_vllm_gets_one_length_for_all_usual_shards_and_never_too_little():
     assert engine_length(100, 50, None) >= 100
 
 
-def forget(workspace, jobs):
-    for job in jobs:
-        receipt_path(workspace.results, job.name).unlink()
-        for path in job.outputs:
-            remove(workspace.results / path)
+def forget(workspace, stages):
+    """Leave no trace of neox's results of these stages."""
+    for job, receipt in all_receipts(workspace.results).items():
+        if job.partition("/")[0] in stages and "/neox" in job:
+            remove(workspace.results / "store" / receipt.fingerprint)
+            remove(receipt_path(workspace.results, job))
+            for output in receipt.outputs:
+                remove(workspace.results / output.path)
 
 
 def test_a_bundle_that_fails_resumes_and_gives_what_its_jobs_give_alone(
     finished, tmp_path, monkeypatch
 ):
-    workspace, graph = finished.clone(tmp_path), tiny_graph()
+    workspace = finished.clone(tmp_path)
     stages = ["shard_completions", "branch_activations", "steer", "untrained_activations"]
-    stages += ["probe_activations", "remove_pieces"]
-    own = [job for job in graph if job.wildcards.model == "neox"]
-    bundle = [job for stage in stages for job in own if job.stage.name == stage]
-    forget(workspace, bundle)
-
-    def attempt():
-        with workspace.entered():
-            folder = Path("results/tiny")
-            execute_bundle(bundle, graph, folder, threads=1, forced=(), shares_gpus=False)
-        return [read_receipt(receipt_path(workspace.results, job.name)).seconds for job in bundle]
+    forget(workspace, stages)
 
     def fail(*arguments):
         raise UserError("killed")
@@ -134,43 +124,36 @@ def test_a_bundle_that_fails_resumes_and_gives_what_its_jobs_give_alone(
     with monkeypatch.context() as patch:
         patch.setattr("tokengeo.forks.stages.steer._trials", fail)
         with pytest.raises(UserError, match="killed"):
-            attempt()
-    before = [read_receipt(receipt_path(workspace.results, job.name)).seconds for job in bundle[:4]]
-    for path in bundle[0].outputs:  # as Snakemake does after a failure
-        remove(workspace.results / path)
+            workspace.run(targets=["chess"], changes=BUNDLED)
+    computed = workspace.run(targets=["chess"], changes=BUNDLED)
+    assert computed == ["steer/neox/0000", "untrained_activations/neox/0000"]
 
-    seconds = attempt()
-    assert seconds[:4] == before  # so they were not computed again
-    loaded = [job.stage.name for job, taken in zip(bundle, seconds, strict=True) if taken.loading]
-    assert loaded == ["shard_completions", "steer", "untrained_activations", "probe_activations"]
+    receipts = all_receipts(workspace.results)
+    loaded = {job for job, each in receipts.items() if "/neox" in job and each.seconds.loading}
+    again = {job.partition("/")[0] for job in loaded} & set(stages)
+    assert again == {"shard_completions", "steer", "untrained_activations"}
+    assert "shard_completions/neox/0001" not in loaded
     assert_same_results(workspace.results, finished.results)
-
-
-def rules_of(output):
-    return {name: int(count) for name, count in re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE)}
 
 
 @pytest.mark.slow
-def test_snakemake_runs_one_job_for_a_bundle(finished, tmp_path):
-    workspace, graph = finished.clone(tmp_path), tiny_graph()
-    remove(workspace.results / "superseded")
-    stages = ("shard_completions", "branch_activations")
-    forget(workspace, [j for j in graph if j.wildcards.model == "neox" and j.stage.name in stages])
+def test_only_a_bundles_first_job_asks_for_a_model(finished, tmp_path):
+    workspace = finished.clone(tmp_path)
+    forget(workspace, ("shard_completions", "branch_activations"))
 
-    cut_short = workspace.snakemake("-n", "--until", "shard_completions", changes=BUNDLED)
-    assert rules_of(cut_short)["shard_completions"] == 2
-    one_shard = "results/tiny/models/neox/completions/0001.greedy.parquet"
-    assert "collect_" not in workspace.snakemake("-n", one_shard, changes=BUNDLED)
+    def shards(*arguments):
+        jobs = loading_jobs(workspace.snakemake(*arguments, changes=BUNDLED))
+        return sorted(job for job in jobs if not job.startswith("check_hardware"))
 
-    rules = rules_of(workspace.snakemake("activations", changes=BUNDLED))
-    assert (rules["shard_completions"], rules["collect_shard_completions"]) == (1, 1)
-    assert rules["collect_branch_activations"] == 2
-    assert "branch_activations" not in rules
+    both = ["shard_completions/neox/0000", "shard_completions/neox/0001"]
+    assert shards("-n", "--until", "shard_completions") == both
+    assert shards("-n", "results/tiny/models/neox/completions/0001.greedy.parquet") == both[1:]
+    assert shards("activations") == both[:1]
     assert_same_results(workspace.results, finished.results)
-    assert not list(workspace.results.glob("superseded/*/models/neox/completions"))
     assert workspace.pending("activations") == set()
 
-    forced = workspace.snakemake("completions", "-R", "shard_completions", changes=BUNDLED)
-    assert rules_of(forced)["shard_completions"] == 2  # one for each model
-    assert "Reused" not in (workspace.results / "logs/shard_completions/neox/0000.log").read_text()
+    assert len(shards("completions", "-R", "shard_completions")) == 2  # one for each model
+    logs = workspace.results / "logs/shard_completions/neox"
+    assert "Reused" not in (logs / "0000.log").read_text()
+    assert "Reused" in (logs / "0001.log").read_text()
     assert_same_results(workspace.results, finished.results)

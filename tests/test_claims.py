@@ -18,6 +18,7 @@ from tokengeo.forks.claims.spread import Spread
 from tokengeo.geometry import ablations
 from tokengeo.pipeline.fingerprint import stage_modules
 from tokengeo.pipeline.source_digest import source_files
+from tokengeo.rules.written import written_rules
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.figure_tables import FigureTables
 from tokengeo.studies.chess.claims.judging import judge_claims
@@ -141,9 +142,9 @@ def test_a_claim_has_random_numbers_of_its_own():
 def test_each_claim_is_in_the_docs_and_in_a_source_digest_and_names_real_figures():
     documented = re.findall(r"^\| ([A-Z]\d+) \|", (ROOT / "docs/claims.md").read_text(), re.M)
     assert set(documented) == CLAIMS.keys()
-    judges = [stage for stage in STAGES if stage.name.startswith("judge_")]
+    judges = [stage for stage in STAGES.values() if stage.name.startswith("judge_")]
     digested = {module for stage in judges for module in source_files(*stage_modules(stage))}
-    files = {output.path.rpartition("/")[2] for stage in STAGES for output in stage.outputs}
+    files = {output.path.rpartition("/")[2] for rule in written_rules() for output in rule.outputs}
     for declared in CLAIMS.values():
         assert declared.test.__module__ in digested
         assert bool(declared.denial) != declared.descriptive

@@ -1,16 +1,15 @@
 import shutil
 
 import pytest
+from in_process import check_jobs, graph_for
 from workspace import ROOT
 
 from tokengeo.cli.config_reference import key_table
 from tokengeo.config.loading import parse_config, read_yaml
 from tokengeo.errors import UserError
-from tokengeo.pipeline.graph import Graph
-from tokengeo.pipeline.preflight import run_checks
 from tokengeo.pipeline.stage import Wildcards
 from tokengeo.setup import fetch_model
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 MODELS = {"models": {"m": {"source": "tiny:llama"}}}
 
@@ -82,9 +81,9 @@ def test_a_repeated_section_is_not_dropped_silently(tmp_path):
 def test_bad_templates_are_refused(tmp_path, text, message):
     (tmp_path / "p.txt").write_text(text)
     config = parse_config(MODELS | {"prompt": {"template": str(tmp_path / "p.txt")}}, Config)
-    graph = Graph(STAGES, config)
+    graph = graph_for(config)
     with pytest.raises(UserError, match=message):
-        run_checks(graph, [graph["shard_completions/m/0000"]])
+        check_jobs(graph, [graph["shard_completions/m/0000"]])
 
 
 def test_a_local_model_is_tracked_by_its_contents(tiny, tmp_path):

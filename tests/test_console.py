@@ -4,11 +4,9 @@ import re
 from importlib import metadata
 
 import pytest
-from in_process import tiny_graph
 
 from tokengeo.cli import main
 from tokengeo.notebook import open_run
-from tokengeo.studies.registry import SECTIONS, TARGETS
 
 
 def only(study):
@@ -46,19 +44,20 @@ def test_the_verdicts_and_report_of_another_config_are_not_announced(finished, t
     assert "This config has no report yet" in output
 
 
-def test_a_job_on_the_cpu_asks_for_no_gpu_and_an_idle_target_says_why(fresh):
-    output = fresh.snakemake("-n", "spelling", "probes", changes=only("spelling"))
+def test_a_job_on_the_cpu_asks_for_no_gpu(fresh):
+    output = fresh.snakemake("-n", "spelling", changes=only("spelling"))
     assert "rule letter_prompts" in output
     assert set(re.findall(r"\bgpu=(\d+)", output)) == {"0"}
-    assert "probes has nothing to do, since no model has chess among its `studies`" in output
 
 
-@pytest.mark.parametrize("study", [sections.study for sections in SECTIONS])
-def test_every_target_that_can_be_idle_names_the_study_that_it_lacks(study):
-    graph = tiny_graph(only(study))
-    idle = [target for target in TARGETS if not graph.links(target.outputs)]
-    assert idle
-    assert [t.name for t in idle if (t.needs_study or t.idle_without) in (None, study)] == []
+@pytest.mark.parametrize(
+    ("target", "lacking"),
+    [("probes", "chess"), ("forks", "questions"), ("holonomy", "chess or questions")],
+)
+def test_a_target_with_nothing_to_do_names_the_study_that_it_lacks(fresh, capsys, target, lacking):
+    with pytest.raises(SystemExit):
+        fresh.run(targets=[target], changes=only("spelling"))
+    assert f"no model has {lacking} among its `studies`" in capsys.readouterr().err
 
 
 def test_the_version(capsys):

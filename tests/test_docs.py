@@ -40,6 +40,6 @@ def test_the_readme_and_the_citation_file_cite_the_reports_sources():
 
 
 def test_the_picture_of_the_rules_is_todays():
-    assert rule_picture() in (ROOT / "docs/architecture.md").read_text(), (
+    assert rule_picture() in (ROOT / "README.md").read_text(), (
         "paste in what python -m tokengeo.cli.rule_picture prints"
     )

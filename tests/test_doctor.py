@@ -4,11 +4,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import in_process
 import pytest
 import torch
 from in_process import tiny_graph
 
 from tokengeo.config.runtime import Runtime
+from tokengeo.config.schema import Vllm
 from tokengeo.doctor import trial
 from tokengeo.doctor.examination import examine
 from tokengeo.doctor.machine import Gpu, Machine, judge_machine, look_at_machine
@@ -20,12 +22,11 @@ from tokengeo.models.backends.transformers_backend import TransformersBackend
 from tokengeo.models.language_model import LanguageModel
 from tokengeo.models.tiny import build_miniature
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.survey import survey
 from tokengeo.setup import check_hardware
 from tokengeo.setup.outputs import HARDWARE_CHECKED, TRAINED_MODEL
 from tokengeo.store.files import read_record
 
-VLLM_OPTIONS = {"batch_invariant": False, "engine": {}, "environment": {}}
+VLLM_OPTIONS = Vllm(batch_invariant=False)
 ON_GPUS = Setup("cuda", 2, "bfloat16", 24, "python", VLLM_OPTIONS)
 ON_THE_CPU = Setup("cpu", 0, "float32", 1, None, VLLM_OPTIONS)
 H100 = Gpu("H100", 9.0, 84.0)
@@ -202,11 +203,11 @@ def test_the_gates_come_in_order_before_every_model_job():
     graph = tiny_graph({"models": {"llama": {"backend": "vllm"}}})
 
     def waits_for(job):
-        return {link.producer.name for link in (*graph.inputs(job), *graph.gates(job))}
+        return {link.maker for link in (*graph.inputs(job), *graph.gates(job))}
 
     assert waits_for(graph["check_hardware/llama"]) == {"fetch_model/llama", "build_vllm"}
     assert "check_hardware/llama" in waits_for(graph["fetch_weights/llama"])
-    model_jobs = [job for job in graph if job.stage.loads_model]
+    model_jobs = [job for job in graph if job.rule.loads_model]
     assert model_jobs
     for job in model_jobs:
         assert f"fetch_weights/{job.wildcards.model}" in waits_for(job), job.name
@@ -228,7 +229,7 @@ def checked(finished, tmp_path_factory):
 def gate_and_completions(workspace, changes, forced=()):
     """Which of llama's hardware check and shards of completions a run would compute."""
     with workspace.entered():
-        statuses = survey(tiny_graph(changes), Path("results/tiny"), forced)
+        statuses = in_process.statuses(tiny_graph(changes), Path("results/tiny"), forced)
     watched = ("check_hardware/llama", "shard_completions/llama")
     computing = {name for name, status in statuses.items() if status.action.may_compute}
     return {name for name in computing if name.startswith(watched)}
@@ -266,7 +267,7 @@ def test_a_repeated_or_lost_check_reruns_no_model(checked, tmp_path):
 @pytest.mark.slow
 def test_snakemake_reruns_no_model_for_a_repeated_or_lost_check(checked, tmp_path):
     workspace = checked.clone(tmp_path)
-    model_jobs = {job.name for job in tiny_graph() if job.stage.loads_model}
+    model_jobs = {job.name for job in tiny_graph() if job.rule.loads_model}
     repeated = workspace.pending("--forcerun", "check_hardware")
     assert {"check_hardware/llama", "check_hardware/neox"} <= repeated
     assert not repeated & model_jobs

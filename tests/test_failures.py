@@ -1,6 +1,7 @@
 """A job that fails under Snakemake costs its own shard and nothing else."""
 
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -14,8 +15,8 @@ pytestmark = pytest.mark.slow
 
 def test_a_killed_job_and_a_full_disk_lose_one_shard(finished, tmp_path):
     workspace = finished.clone(tmp_path)
-    shard = "results/tiny/models/neox/activations/branch/0001.zarr/zarr.json"
-    (tmp_path / shard).unlink()
+    shard = "results/tiny/models/neox/activations/branch/0001.zarr"
+    shutil.rmtree((tmp_path / shard).resolve().parent)
     start = {
         "cwd": tmp_path,
         "env": workspace.environment,
@@ -46,7 +47,9 @@ def test_a_killed_job_and_a_full_disk_lose_one_shard(finished, tmp_path):
 
 def is_the_job(process):
     try:
-        return "branch_activations/neox/0001" in process.cmdline()
+        return any(
+            word.endswith("branch_activations/neox/0001.order") for word in process.cmdline()
+        )
     except psutil.Error:
         return False
 
@@ -67,5 +70,5 @@ def test_a_job_that_fails_on_other_weights_leaves_the_old_outputs_recoverable(
     )
     assert "shard_completions of neox may be out of date" in output
     assert not (tmp_path / shard).exists()
-    assert "rule shard_completions" not in workspace.snakemake(shard)
+    assert "loads_model=1" not in workspace.snakemake(shard)
     assert_same_results(workspace.results, finished.results)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from in_process import needed_for
+from in_process import graph_for, needed_for
 from workspace import ROOT
 
 from tokengeo.config.loading import parse_config, read_yaml
@@ -17,6 +17,7 @@ from tokengeo.forks.diffs import word_diff
 from tokengeo.pipeline.fingerprint import stage_modules
 from tokengeo.pipeline.graph import Graph
 from tokengeo.pipeline.job import InputFile, Job
+from tokengeo.pipeline.rule import Input, Rule
 from tokengeo.pipeline.source_digest import source_files
 from tokengeo.pipeline.stage import once
 from tokengeo.report.drawing import Params, drawing_stage
@@ -27,7 +28,7 @@ from tokengeo.studies.chess.analysis.results import Vectors
 from tokengeo.studies.chess.figures.results.coupling_distribution import histogram
 from tokengeo.studies.chess.figures.results.coupling_maxima import maxima
 from tokengeo.studies.chess.figures.results.q_pca import principal_components
-from tokengeo.studies.registry import EVERYTHING, SECTIONS, STAGES, Config
+from tokengeo.studies.registry import SECTIONS, STAGES, Config
 from tokengeo.studies.spelling import study as spelling
 from tokengeo.verdicts.claim import Claim, claims_in
 
@@ -76,7 +77,7 @@ def gallery_of(tmp_path, monkeypatch):
 
 
 def job_in(folder, inputs, outputs):
-    read = {declared: [InputFile(folder / declared.path, "")] for declared in inputs}
+    read = {declared: [InputFile(declared, str(folder / declared.path), "")] for declared in inputs}
     written = {declared: folder / declared.path for declared in outputs}
     return Job(folder, read, written, 1, Runtime())
 
@@ -90,13 +91,13 @@ def tiny_config(**model_keys):
 
 def test_one_file_makes_a_figure(gallery_of, tmp_path):
     gallery = gallery_of(SQUARES)
-    stage = drawing_stage("squares", "", gallery, once())
-    png, pdf = stage.outputs
+    stage = drawing_stage("squares", gallery, once())
+    png, pdf = gallery.pictures
     assert png.meaning == "Each number and its square."
     assert "new_figures.squares" not in sys.modules
 
     gallery.write_tables(job_in(tmp_path, (), gallery.tables), [1, 2, 3])
-    stage.run(job_in(tmp_path, stage.inputs, stage.outputs), Params(dpi=20))
+    stage.run(job_in(tmp_path, gallery.tables, gallery.pictures), Params(dpi=20))
     assert read_table(tmp_path / "figures/squares.parquet")["square"].tolist() == [1, 4, 9]
     assert (tmp_path / png.path).read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / pdf.path).read_bytes().startswith(b"%PDF")
@@ -118,9 +119,11 @@ def test_a_faulty_declaration_is_an_error(gallery_of, tmp_path, right, wrong, co
 
 
 def test_a_table_that_no_stage_stores_is_an_error(gallery_of):
-    stage = drawing_stage("squares", "", gallery_of(SQUARES), once())
+    gallery = gallery_of(SQUARES)
+    rule = Rule(drawing_stage("squares", gallery, once()), {"": Input(gallery.tables)})
+    rule.outputs = gallery.pictures
     with pytest.raises(KeyError, match=r"figures/squares\.parquet"):
-        Graph([*STAGES, stage], tiny_config())
+        Graph([rule], tiny_config())
 
 
 def test_what_is_read_unimported_is_what_each_figure_declares():
@@ -141,7 +144,7 @@ def test_the_figures_that_a_claim_names_exist():
 
 
 def test_an_edited_drawing_changes_only_the_stages_of_its_own_figure():
-    sources = {stage.name: source_files(*stage_modules(stage)) for stage in STAGES}
+    sources = {stage.name: source_files(*stage_modules(stage)) for stage in STAGES.values()}
 
     def users(module):
         return {stage for stage in sources if f"tokengeo.studies.{module}" in sources[stage]}
@@ -160,20 +163,18 @@ ON_REQUEST = {
 
 
 def jobs_behind_the_page(graph):
-    return needed_for(
-        graph, *(link.producer.stage.name for link in graph.links(EVERYTHING.outputs))
-    )
+    return needed_for(graph, "report_page")
 
 
 @pytest.mark.parametrize("model_keys", [{}, {"layer": 1}, {"studies": ["chess"]}])
 def test_every_result_leads_to_the_page(model_keys):
-    graph = Graph(STAGES, tiny_config(**model_keys))
+    graph = graph_for(tiny_config(**model_keys))
     results = [job for job in graph if not job.stage.is_gate]
     assert jobs_behind_the_page(graph) == [j for j in results if j.stage.name not in ON_REQUEST]
 
 
 def test_the_page_needs_nothing_of_a_study_without_models():
-    needed = jobs_behind_the_page(Graph(STAGES, tiny_config(studies=["spelling"])))
+    needed = jobs_behind_the_page(graph_for(tiny_config(studies=["spelling"])))
     shared = {"fetch_model", "gather_claims", "report_page"}
     assert {job.stage.name for job in needed} == shared | {
         stage.name for stage in spelling.STUDY.stages if stage.name not in ON_REQUEST

@@ -10,22 +10,24 @@ import time
 from collections import Counter
 
 import pytest
+from in_process import MODEL_RULES, tiny_graph
 from safetensors.torch import load_file, save_file
-from workspace import Workspace, assert_same_results
+from small_runs import model_jobs
+from workspace import Workspace, assert_same_results, loading_jobs
 
+from tokengeo.cli import main
 from tokengeo.config.loading import merged
 from tokengeo.errors import UserError
 from tokengeo.notebook import open_run
 from tokengeo.pipeline.survey import Action
 from tokengeo.store.arrays import Arrays
+from tokengeo.store.checksums import digest_of
+from tokengeo.store.contents import contents_digest
 from tokengeo.store.files import remove
-from tokengeo.store.receipts import read_receipt, receipt_path
-from tokengeo.store.tables import read_table
+from tokengeo.store.receipts import all_receipts
 from tokengeo.studies.chess.games.notations import NOTATIONS
 from tokengeo.studies.chess.games.supply import branch_games
-from tokengeo.studies.registry import STAGES
 
-MODEL_RULES = {stage.name for stage in STAGES if stage.loads_model}
 SHARD = "shard_completions/neox/0001"
 # Of the tiny config, one model and the least that every chess stage will take.
 ONE_MODEL = {
@@ -40,15 +42,15 @@ def copy(finished, tmp_path):
     """The run as `cp -r` leaves it: with new dates, and without Snakemake's memory."""
     workspace = finished.clone(tmp_path)
     shutil.rmtree(tmp_path / ".snakemake", ignore_errors=True)
-    files = [path for path in tmp_path.glob("results/**/*") if path.is_file()]
+    files = list(tmp_path.glob("results/**/*"))
     # Oldest last, so that every input ends up newer than what was made from it.
     for offset, path in enumerate(sorted(files, key=os.path.getmtime, reverse=True)):
-        os.utime(path, (time.time() - 3600 + offset,) * 2)
+        os.utime(path, (time.time() - 3600 + offset,) * 2, follow_symlinks=False)
     return workspace
 
 
-def model_jobs(jobs):
-    return {job for job in jobs if job.partition("/")[0] in MODEL_RULES}
+def inputs_of(job, graph=tiny_graph()):  # noqa: B008
+    return [file.path for file in graph.inputs(graph[job.name])]
 
 
 def test_snakemake_follows_the_fingerprints_of_a_copied_run(copy, finished):
@@ -58,9 +60,11 @@ def test_snakemake_follows_the_fingerprints_of_a_copied_run(copy, finished):
     shutil.copytree(finished.results, copy.results.with_name("beside"))
     changes = {"holonomy": {"epsilon": 0.01}}
     scheduled = copy.pending(changes=changes)
-    assert "reuse_branch_games/0000" in scheduled
-    to_compute = {job for job, action in copy.survey(changes).items() if action.may_compute}
-    assert {job for job in scheduled if not job.startswith("reuse_")} == to_compute
+    due = copy.survey(changes)
+    assert due["branch_games/0000"] is Action.REUSE
+    # Snakemake also has what reads the deleted file link its result again.
+    relinked = {job.name for job in tiny_graph() if "games/branch/0000.parquet" in inputs_of(job)}
+    assert due.keys() <= scheduled <= due.keys() | relinked
 
 
 @pytest.mark.slow
@@ -116,10 +120,8 @@ def test_appended_games_generate_nothing_again(fresh):
     (fresh.folder / "own.pgn").write_text("".join(games[:4]))
     assert SHARD in fresh.run("shard_completions", changes=changes)
     (fresh.folder / "own.pgn").write_text("".join(games))
-    assert fresh.run("shard_completions", changes=changes) == [
-        "branch_games/0000",
-        "branch_games/0001",
-    ]
+    computed = fresh.run("shard_completions", changes=changes)
+    assert sorted(computed) == ["branch_games/0000", "branch_games/0001"]
 
 
 @pytest.mark.parametrize("deleted", ["setup", "models/neox/model.json", "logs"])
@@ -132,9 +134,8 @@ def test_losing_a_small_file_generates_nothing_again(copy, deleted):
 
 def test_other_weights_destroy_nothing_and_going_back_is_free(copy, finished):
     other = {"models": {"neox": {"source": "tiny:gpt2"}}}
-    copy.run("shard_completions", changes=other, stop_at=2)
-    completions = copy.results / "models/neox/completions"
-    assert [path.name[:4] for path in completions.glob("*.swaps.parquet")] == ["0000"]
+    copy.run("shard_completions", changes=other, stop_at=SHARD)
+    assert not (copy.results / "models/neox/completions/0001.swaps.parquet").exists()
     assert set(copy.survey().values()) == {Action.REUSE}
     assert copy.run("shard_completions") == []
     assert_same_results(copy.results, finished.results)
@@ -163,19 +164,20 @@ def test_a_variant_costs_only_what_differs(copy):
 
 def test_a_pilot_feeds_the_full_run_through_snakemake(copy):
     changes = {"run": "full", "branching": {"positions": 6}}
-    scheduled = copy.pending("completions", changes=changes)
-    assert model_jobs(scheduled) == {"shard_completions/llama/0002", "shard_completions/neox/0002"}
-    assert {f"reuse_{SHARD}", "check_hardware/neox"} <= scheduled
+    planned = copy.snakemake("completions", "--dry-run", changes=changes)
+    assert loading_jobs(planned) == {
+        *("shard_completions/llama/0002", "shard_completions/neox/0002"),
+        *("check_hardware/llama", "check_hardware/neox"),
+    }
+    assert f"logs/{SHARD}.log" in planned
 
 
 @pytest.mark.slow
 def test_reuse_loads_no_model_and_asks_for_no_gpu(copy):
     target, changes = "results/variant/models/neox/steering/0000.parquet", {"run": "variant"}
     output = copy.snakemake(target, changes=changes)
-    assert {rule for rule in re.findall(r"rule (\w+):", output) if "reuse_" not in rule} == {
-        "start"
-    }
-    assert "gpu=" not in output
+    assert output.count("Reused from") == output.count("Finished jobid") > 5
+    assert set(re.findall(r"\b(?:gpu|loads_model)=(\d)", output)) == {"0"}
     original = copy.results / "models/neox/steering/0000.parquet"
     assert (copy.folder / target).read_bytes() == original.read_bytes()
     assert not original.samefile(copy.folder / target)
@@ -183,8 +185,11 @@ def test_reuse_loads_no_model_and_asks_for_no_gpu(copy):
 
 
 def test_going_back_after_a_run_that_did_nothing_records_the_config_again(copy):
-    copy.run("transport", changes={"holonomy": {"epsilon": 0.01}}, stop_at=-1)
-    assert copy.pending() == {"report_page"}
+    copy.run("branch_games", changes={"holonomy": {"epsilon": 0.01}})
+    with pytest.raises(UserError, match=r"holonomy\.epsilon was 0\.001 and is 0\.01"):
+        open_run(copy.results).table("holonomy", "neox")
+    assert copy.run("report_page") == []
+    assert len(open_run(copy.results).table("holonomy", "neox"))
 
 
 def test_a_forced_stage_is_computed_and_what_follows_it_is_looked_at(copy):
@@ -233,6 +238,12 @@ CHANGES = [
     {"models": {"neox": {"source": "tiny:gpt2"}}},
 ]
 RULES = ("transport", "steer")
+DESTRUCTIVE_FLAGS = [
+    ["--delete-all-output"],
+    ["--touch", "--forceall"],
+    ["--delete-all-output", "--no-hooks"],
+    ["--touch"],
+]
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
@@ -241,7 +252,7 @@ def test_any_history_ends_in_a_fresh_runs_results_and_repeats_no_model_work(
 ):
     rng, workspace = random.Random(seed), Workspace(tmp_path / "used", stockfish)
     results, options = workspace.folder / "results", rng.sample(CHANGES, 3)
-    name, chosen, computed, deleted = "run0", [], Counter(), Counter()
+    name, chosen, computed, may_repeat = "run0", [], Counter(), False
 
     def config():
         changes = {**ONE_MODEL, "run": name}
@@ -249,37 +260,49 @@ def test_any_history_ends_in_a_fresh_runs_results_and_repeats_no_model_work(
             changes = merged(changes, change)
         return changes
 
-    def count(job):
-        if job.stage.loads_model:
-            computed[read_receipt(receipt_path(results / name, job.name)).fingerprint] += 1
+    def count(order, outputs):
+        if order.loads_model:
+            computed[digest_of([order.name, order.settings, inputs_contents(order)])] += 1
 
-    def delete_something():
-        receipts = [
-            read_receipt(path) for path in sorted(results.glob(f"{name}/fingerprints/**/*.json"))
-        ]
-        receipt = rng.choice(receipts)
-        remove(results / name / rng.choice(receipt.outputs).path)
-        deleted[receipt.fingerprint] += 1
+    def inputs_contents(order):
+        return [contents_digest(file.location(order.folder)) for file in order.inputs]
 
-    workspace.run(*RULES, changes=config(), on_computed=count)
-    events = ["change", "change", "change", "copy", "rename", "delete", "delete", "kill"]
+    def run(*rules, **options):
+        workspace.run(*rules, changes=config(), on_computed=count, **options)
+
+    run(*RULES)
+    events = ["change", "change", "early", "copy", "rename", "delete", "kill", "clean", "flag"]
     for step, event in enumerate(rng.sample(events, len(events)), 1):
-        if event in ("change", "kill"):
+        if event in ("change", "kill", "early"):
             change = rng.choice(options)
             chosen = [c for c in chosen if c != change] if change in chosen else [*chosen, change]
+        if event == "early":
+            run(*RULES, until={rng.choice(["branch_games", "shard_completions", "train_probes"])})
+        elif event == "kill":
+            run(*RULES, stop_at=rng.randrange(4))
         elif event == "delete":
-            delete_something()
-        else:
+            outputs = [o for r in all_receipts(results / name).values() for o in r.outputs]
+            remove(results / name / rng.choice(outputs).path)
+        elif event == "clean":
+            before = set(results.glob("*/store/*"))
+            with workspace.entered():
+                main(["clean"])
+            may_repeat = before != set(results.glob("*/store/*"))
+        elif event == "flag":
+            workspace.snakemake("holonomy", *DESTRUCTIVE_FLAGS[seed], changes=config())
+        elif event in ("copy", "rename"):
             old, name = results / name, f"run{step}"
-            (shutil.copytree if event == "copy" else shutil.move)(old, results / name)
-        if event == "kill" or rng.random() < 0.6:
-            stop_at = rng.randrange(4) if event == "kill" else None
-            workspace.run(*RULES, changes=config(), on_computed=count, stop_at=stop_at)
-    workspace.run(*RULES, changes=config(), on_computed=count)
+            if event == "copy":
+                shutil.copytree(old, results / name, symlinks=rng.random() < 0.5)
+            else:
+                old.rename(results / name)
+        if event != "kill" and rng.random() < 0.6:
+            run(*RULES)
+    run(*RULES)
     assert computed
-    assert all(times <= 1 + deleted[fingerprint] for fingerprint, times in computed.items())
+    assert max(computed.values()) <= 1 + may_repeat
 
     fresh = Workspace(tmp_path / "fresh", stockfish)
     fresh.run(*RULES, changes=config())
     assert_same_results(results / name, fresh.folder / "results" / name, ignore_extra=True)
-    assert len(read_table(results / name / "models/neox/holonomy.parquet")) > 0
+    assert len(open_run(results / name).table("holonomy", "neox")) > 0

@@ -9,7 +9,7 @@ import pandas as pd
 import psutil
 import pytest
 import worker_tasks
-from in_process import run
+from in_process import graph_for, run
 
 from tokengeo.cli import main
 from tokengeo.cli.fork_listing import list_forks
@@ -26,11 +26,10 @@ from tokengeo.notebook import forks, open_run, trace, unload_model
 from tokengeo.notebook.found_forks import FoundForks
 from tokengeo.notebook.model_process import SearchedQuestion, _shared_characters
 from tokengeo.notebook.worker import with_model
-from tokengeo.pipeline.graph import Graph
 from tokengeo.studies.questions.config import Questions
 from tokengeo.studies.questions.outputs import FORKS
 from tokengeo.studies.questions.task import QuestionTask
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 TINY = "tiny:llama"
 ANY_CHARACTER = r"(\d+|\w)"  # finds an answer in what random weights write
@@ -176,7 +175,7 @@ def questions_run(tmp_path_factory):
     model = {"source": TINY, "studies": ["questions"], "system_prompt": "Be brief."}
     raw = {"seed": 3, "models": {"m": model}, "questions": source | settings}
     folder = tmp_path_factory.mktemp("results") / "default"
-    run(Graph(STAGES, parse_config(raw, Config)), folder, "questions_transport", "grade_answers")
+    run(graph_for(parse_config(raw, Config)), folder, "questions_transport", "grade_answers")
     return open_run(folder), {**settings, "seed": 3, "system_prompt": "Be brief."}
 
 

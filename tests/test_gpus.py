@@ -3,16 +3,15 @@ import select
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
-from in_process import tiny_graph
 
 from tokengeo.errors import UserError
 from tokengeo.models import devices
 from tokengeo.models.language_model import choose_device
 from tokengeo.pipeline.gpus import claim_gpus
-from tokengeo.pipeline.stage import OnLoginNode
-from tokengeo.store.manifest import Manifest, WantedJob, write_manifest
+from tokengeo.pipeline.order import save
 from tokengeo.studies.registry import STAGES
 
 HOLD = """
@@ -108,8 +107,7 @@ tokengeo.launch.main()
 
 
 def test_only_the_stages_that_fetch_may_download():
-    on_login_node = [stage for stage in STAGES if isinstance(stage.place, OnLoginNode)]
-    downloading = {stage.name for stage in on_login_node if stage.place.downloads}
+    downloading = {name for name, stage in STAGES.items() if stage.downloads}
     assert downloading == {"fetch_model", "fetch_weights", "fetch_sentence_model"} | {
         "fetch_checkpoint",
         "fetch_embeddings",
@@ -120,9 +118,9 @@ def test_only_the_stages_that_fetch_may_download():
     ("job", "connects"), [("fetch_model/llama", True), ("compare_definitions/llama", False)]
 )
 def test_only_a_job_that_may_download_reaches_the_hub(tmp_path, job, connects):
-    config, run = tiny_graph().config.model_dump(mode="json", exclude={"run"}), tmp_path / "run"
-    write_manifest(run, Manifest(config, {job: WantedJob({}, [], [], forced=False)}))
-    command = [sys.executable, "-c", ASK_THE_HUB, "run", run, job]
+    alone = {"claims_gpus": False, "followers": [], "loads_model": False}
+    save(tmp_path / "order", SimpleNamespace(name=job, folder=tmp_path / "run", **alone))
+    command = [sys.executable, "-c", ASK_THE_HUB, "run", tmp_path / "order"]
     with socket.create_server(("127.0.0.1", 0)) as hub:
         address = f"http://127.0.0.1:{hub.getsockname()[1]}"
         variables = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}

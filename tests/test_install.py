@@ -7,16 +7,15 @@ import sys
 import zipfile
 
 import pytest
+from in_process import check_jobs, graph_for
 from packaging.requirements import Requirement
 from workspace import ROOT
 
 from tokengeo.config.loading import parse_config
 from tokengeo.environment import STAMP, ensure_environment
 from tokengeo.errors import UserError
-from tokengeo.pipeline.graph import Graph
-from tokengeo.pipeline.preflight import run_checks
 from tokengeo.setup.build_vllm import PINS, check_wheels_fit
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 
 def write_wheel(folder, version):
@@ -97,12 +96,12 @@ def test_a_system_without_vllms_wheels_is_told_first(monkeypatch, tmp_path, fact
     check_wheels_fit()
     monkeypatch.setattr(platform, fact, lambda: value)
     raw = {"models": {"m": {"source": "./no such model", "backend": "vllm"}}}
-    graph = Graph(STAGES, parse_config(raw, Config))
+    graph = graph_for(parse_config(raw, Config))
     with pytest.raises(UserError, match=f"{message}.* Set vllm.python"):
-        run_checks(graph, [graph["fetch_model/m"], graph["build_vllm"]])
+        check_jobs(graph, [graph["fetch_model/m"], graph["build_vllm"]])
     (tmp_path / "vllm.py").touch()  # the site's interpreter finds it in the working folder
-    graph = Graph(STAGES, parse_config(raw | {"vllm": {"python": sys.executable}}, Config))
-    run_checks(graph, [graph["build_vllm"]])
+    graph = graph_for(parse_config(raw | {"vllm": {"python": sys.executable}}, Config))
+    check_jobs(graph, [graph["build_vllm"]])
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 import torch
 from huggingface_hub import constants
 from huggingface_hub.errors import GatedRepoError
-from in_process import tiny_graph
+from in_process import run, tiny_graph
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig
 
@@ -18,7 +18,6 @@ from tokengeo.models.hub import explain_failure, fetch
 from tokengeo.models.language_model import LanguageModel
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.tiny import build_tiny
-from tokengeo.pipeline.execute import execute
 from tokengeo.setup.fetched import model_folder
 from tokengeo.store.files import read_record
 
@@ -104,7 +103,7 @@ def test_a_pinned_revision_is_the_one_used(two_snapshots, tmp_path, revision, co
     assert fetch("some/model", revision, weights=True) == (snapshot, commit)
     graph = tiny_graph({"models": {"llama": {"source": "some/model", "revision": revision}}})
     job = graph["fetch_model/llama"]
-    execute(job, graph, tmp_path / "run", threads=1, forced=True, shares_gpus=False)
+    run(graph, tmp_path / "run", targets=[str(tmp_path / "run" / job.outputs[0])])
     record = tmp_path / "run" / job.outputs[0]
     assert read_record(record)["revision"] == commit
     assert model_folder(record) == snapshot

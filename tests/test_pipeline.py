@@ -1,22 +1,24 @@
 """The tiny config through the real entry point."""
 
 import json
+import re
 
 import chess
 import in_process
 import numpy as np
 import pytest
 import xarray as xr
-from workspace import ROOT, assert_same_results
+from in_process import check_jobs
+from reading import outputs
+from workspace import ROOT, assert_same_results, loading_jobs
 
 from tokengeo.config.loading import read_yaml
 from tokengeo.errors import UserError
 from tokengeo.geometry import holonomy
-from tokengeo.pipeline.preflight import run_checks
 from tokengeo.store.files import read_record
 from tokengeo.store.tables import read_table, read_tables
 from tokengeo.studies.chess.games.labels import LABELS
-from tokengeo.studies.registry import STAGES, TARGETS, Config
+from tokengeo.studies.registry import Config
 
 CONFIGS = [path.stem for path in sorted((ROOT / "config").glob("*.yaml"))]
 
@@ -34,10 +36,10 @@ def test_every_config_is_planned_offline(fresh, config):
 
 @pytest.mark.slow
 def test_the_papers_config_dry_runs_offline(fresh):
-    pending = fresh.pending(config="paper")
-    assert {"shard_completions/qwen/0000", "collect_shard_completions/qwen/0019"} <= pending
-    gpu_rules = {"check_hardware", *(stage.name for stage in STAGES if stage.loads_model)}
-    assert sum(job.split("/")[0] in gpu_rules for job in pending) <= 32
+    planned = fresh.snakemake("--dry-run", "--profile", "slurm", config="paper")
+    assert "logs/shard_completions/qwen/0019.log" in planned
+    assert "shard_completions/qwen/0000" in loading_jobs(planned)
+    assert len(loading_jobs(planned)) == len(re.findall(r"\bgpu=[1-9]", planned)) <= 32
 
 
 @pytest.mark.slow
@@ -64,11 +66,9 @@ def test_the_demo_is_the_default_and_leaks_into_no_other_config(fresh):
         ("figures", "chess_figures/neox", "report_page"),
     ],
 )
-def test_named_targets(target, has, lacks):
-    graph = in_process.tiny_graph()
-    (outputs,) = (each.outputs for each in TARGETS if each.name == target)
-    rules = {link.producer.stage.name for link in graph.links(outputs)}
-    needed = [job.name for job in in_process.needed_for(graph, *rules)]
+def test_named_targets(fresh, target, has, lacks):
+    with fresh.entered():
+        needed = in_process.scheduled(in_process.tiny_graph(), fresh.results, target)
     assert has in needed
     assert lacks not in needed
 
@@ -88,7 +88,7 @@ def test_snakemake_runs_it_all_to_the_same_results_with_a_log_for_each_job(finis
 
 
 def test_every_figure_has_its_table(finished):
-    figures = list(finished.results.rglob("*.png"))
+    figures = outputs(finished.results, "*.png")
     assert len(figures) >= 44
     assert all(f.with_suffix(s).is_file() for f in figures for s in (".pdf", ".parquet"))
 
@@ -216,4 +216,4 @@ def test_mistakes_stop_the_run_before_any_job(fresh, changes, message):
 )
 def test_what_else_is_checked_then(fresh, changes, message):
     with fresh.entered(), pytest.raises(UserError, match=message):
-        run_checks(graph := in_process.tiny_graph(changes), graph)
+        check_jobs(graph := in_process.tiny_graph(changes), graph)

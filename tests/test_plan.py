@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from in_process import tiny_graph
+from run_here import run_here
 from workspace import ROOT
 
 from tokengeo.cli.plan import describe_plan
@@ -47,11 +49,11 @@ def test_jobs_are_counted_for_each_model_and_study():
     # Two shards each of completions and activations, one steered, one edited, and the pool twice.
     assert neox["model jobs"] == "8 (2 of them generate)"
     assert llama["model jobs"] == "9 (2 of them generate)"  # and the sweep
-    assert llama["spelling"].startswith("9 model jobs")
+    assert llama["spelling"].startswith("8 model jobs")
     assert "spelling" not in neox
     assert llama["questions"] == "4, in 4 model jobs"  # search, sampling, activations, steering
     assert "questions" not in neox
-    assert output.endswith("0 to reuse, 30 to compute")
+    assert output.endswith("0 to reuse, 29 to compute")
 
 
 def test_the_paper_config_needs_no_model_files(monkeypatch):
@@ -117,10 +119,14 @@ main()
 def test_importing_the_models_libraries_is_loading_and_not_work(finished, tmp_path):
     """Work is scaled up with the sample, and a cluster's file system makes imports slow."""
     workspace, job = finished.clone(tmp_path), "letter_prompts/llama/0000"
-    manifest = read_record(PILOT / "manifest.json")
-    manifest["jobs"][job]["forced"] = True
-    write_record(PILOT / "manifest.json", manifest)
-    workspace.call([sys.executable, "-c", JOB_WITH_SLOW_IMPORTS, "run", PILOT, job])
+
+    def in_a_process(order):
+        workspace.call([sys.executable, "-c", JOB_WITH_SLOW_IMPORTS, "run", order])
+
+    with workspace.entered():
+        graph = tiny_graph()
+        wanted = {str(PILOT / graph[job].outputs[0])}
+        run_here(graph, PILOT, wanted, in_a_process, forcerun=wanted)
     seconds = read_receipt(receipt_path(PILOT, job)).seconds
     assert seconds.loading > 2e6
     assert seconds.work < 1e6
@@ -128,7 +134,7 @@ def test_importing_the_models_libraries_is_loading_and_not_work(finished, tmp_pa
 
 def test_model_jobs_that_another_run_has_done_are_counted_as_reused(finished):
     shutil.copytree(finished.results, PILOT)
-    assert plan(run="other").endswith("26 to reuse, 0 to compute")
+    assert plan(run="other").endswith("25 to reuse, 0 to compute")
     assert plan(spelling={"definition_tokens": 5}).endswith("0 to reuse, 2 to compute")
 
 

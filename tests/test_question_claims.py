@@ -9,6 +9,7 @@ import in_process
 import numpy as np
 import pandas as pd
 import pytest
+from in_process import check_jobs, graph_for
 
 from tokengeo.config.loading import merged, parse_config
 from tokengeo.errors import UserError
@@ -16,9 +17,7 @@ from tokengeo.forks.claims.candidates import candidates
 from tokengeo.forks.claims.evidence import ForkEvidence
 from tokengeo.forks.claims.outputs import predictors_of
 from tokengeo.forks.task import Reading
-from tokengeo.pipeline.graph import Graph
-from tokengeo.pipeline.job import InputFile, Job
-from tokengeo.pipeline.preflight import run_checks
+from tokengeo.pipeline.job import Job
 from tokengeo.store.arrays import Arrays, write_arrays
 from tokengeo.store.files import read_record
 from tokengeo.store.tables import read_table
@@ -27,7 +26,7 @@ from tokengeo.studies.questions.claims.outputs import ABLATIONS, VERDICTS
 from tokengeo.studies.questions.outputs import FORKS
 from tokengeo.studies.questions.search import SEARCH
 from tokengeo.studies.questions.study import STUDY
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 from tokengeo.verdicts.statistics import holm
 
 CONFIG = {
@@ -53,7 +52,7 @@ DRAWING = "questions_geometry_figures"
 
 
 def graph_of(**changes):
-    return Graph(STAGES, parse_config(merged(CONFIG, {"questions": changes}), Config))
+    return graph_for(parse_config(merged(CONFIG, {"questions": changes}), Config))
 
 
 @dataclass(frozen=True)
@@ -78,10 +77,9 @@ class ParityTask:
 def run_stage(graph, folder, name, **settings):
     """Run one job with other settings, and with no regard for receipts. Returns the job."""
     planned, inputs = graph[name], {}
-    for declared in planned.stage.inputs:
-        links = [link for link in graph.inputs(planned) if link.declared == declared]
-        inputs[declared] = [InputFile(folder / link.path, "m") for link in links]
-    outputs = dict(zip(planned.stage.outputs, map(folder.joinpath, planned.outputs), strict=True))
+    for declared in planned.rule.reads:
+        inputs[declared] = [file for file in graph.inputs(planned) if file.declared == declared]
+    outputs = dict(zip(planned.rule.outputs, map(folder.joinpath, planned.outputs), strict=True))
     job = Job(folder, inputs, outputs, 1, None)
     params = planned.stage.params(graph.config, planned.wildcards)
     planned.stage.run(job, replace(params, **settings))
@@ -217,7 +215,7 @@ def test_a_missing_predictor_is_found_before_any_job(tmp_path, reference, compla
     predictor = {"predictor": f"{tmp_path}/{reference}"}
     for graph in (graph_of(**predictor), in_process.tiny_graph({"claims": predictor})):
         with pytest.raises(UserError, match=complaint):
-            run_checks(graph, [job for job in graph if "fork_predictors" in job.name])
+            check_jobs(graph, [job for job in graph if "fork_predictors" in job.name])
 
 
 def test_the_plan_names_the_keys_that_limit_each_claim():

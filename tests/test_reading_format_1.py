@@ -6,8 +6,8 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from format_1 import unpack_run
 from reading import assert_all_opens
+from stored_runs import unpack_run
 
 from tokengeo.cli import main
 from tokengeo.config.loading import merged

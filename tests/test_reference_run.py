@@ -3,11 +3,10 @@
 import shutil
 
 import pytest
-from in_process import pending, run, tiny_graph
+from in_process import check_jobs, pending, run, tiny_graph
 from scipy.spatial.distance import cosine
 
 from tokengeo.cli.plan import describe_plan
-from tokengeo.pipeline.preflight import run_checks
 from tokengeo.pipeline.survey import Action
 from tokengeo.setup.fetched import model_folder
 from tokengeo.setup.identity import ModelSource
@@ -43,7 +42,7 @@ SMALL = {
 def test_the_reference_models_are_trained_and_studied(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     graph, folder = tiny_graph(SMALL, "reference"), tmp_path / "results/reference"
-    run_checks(graph, graph)
+    check_jobs(graph, graph)
     assert describe_plan(graph.config, None).count("tokens of training") == 2
     assert not folder.exists()
 

@@ -154,7 +154,7 @@ def test_no_edit_of_the_store_costs_a_model_job(finished, own_source):
         pending = finished.survey()
     assert "transport/llama" in pending
     assert not [
-        job for job in in_process.tiny_graph() if job.stage.loads_model and job.name in pending
+        job for job in in_process.tiny_graph() if job.rule.loads_model and job.name in pending
     ]
 
 

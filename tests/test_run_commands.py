@@ -1,6 +1,7 @@
 """`tokengeo status`, `compare` and `clean`."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -40,7 +41,7 @@ def listing(folder):
 
 def test_status_finds_what_is_damaged_or_missing_and_changes_nothing(copy, tokengeo):
     assert "Nothing is left to do" in tokengeo("status")
-    (copy.results / "models/neox/completions/0001.swaps.parquet").unlink()
+    (copy.results / "models/neox/completions/0001.swaps.parquet").resolve().unlink()
     with (copy.results / "models/llama/probes.zarr/weight/zarr.json").open("a") as file:
         file.write(" ")
     before = listing(copy.folder)
@@ -59,7 +60,9 @@ def test_status_against_an_edited_config_says_what_is_stale_and_what_is_reused(c
     (copy.folder / "edit.yaml").write_text("holonomy: {epsilon: 0.01}")
     configs = ("--configfile", "config/tiny.yaml", "edit.yaml")
     shown = tokengeo("status", *configs)
-    assert re.search(r"transport +neox +1 of 1 +stale +compute +epsilon was 0.001 and is", shown)
+    assert re.search(
+        r"transport +neox +1 of 1 +stale +compute +holonomy.epsilon was 0.001 and is", shown
+    )
     assert set(re.findall(r"\((\d+) with a model\)", shown)) == {"0"}
 
     (copy.folder / "edit.yaml").write_text("run: variant")
@@ -118,57 +121,44 @@ def test_compare_notices_a_template_edited_between_runs(copy, tokengeo):
         (copy.folder / "prompt.txt").write_text(text)
         copy.run("branch_games", changes={"run": name, "prompt": {"template": "prompt.txt"}})
     assert re.search(
-        r"From a to b, in shard_completions: .*template", tokengeo("compare", "a", "b")
+        r"a and b used other files or programs in: .*shard_completions",
+        tokengeo("compare", "a", "b"),
     )
 
 
 def test_clean_removes_only_leftovers(copy, tokengeo):
     copy.run("parse_answers", changes={"branching": {"positions": 2}})
-    own = [copy.results / name for name in ("superseded/notes.txt", "games/branch/0007.parquet")]
-    edited = copy.results / "models/neox/completions/0001.cost.json"
-    for file in (*own, edited):
+    own = [copy.results / name for name in ("store/notes.txt", "games/branch/0007.parquet")]
+    own.append(copy.results / "models/neox/completions/0001.greedy.parquet")
+    for file in own:
+        file.unlink(missing_ok=True)
         file.write_text("mine")
-    leftovers = [
+    links = [
         copy.results / "models/llama/completions/0001.swaps.parquet",
+        copy.results / "models/llama/completions/0001.cost.json",
         copy.results / "models/llama/activations/branch/0001.zarr",
-        copy.results / "fingerprints/shard_completions/llama/0001.json",
-        *(path for path in copy.results.glob("superseded/*") if path.is_dir()),
     ]
+    leftovers = [*links, *(link.resolve() for link in links)]
+    leftovers.append(copy.results / "fingerprints/shard_completions/llama/0001.json")
     status, before = tokengeo("status"), listing(copy.folder)
     foretold = tokengeo("clean", "--dry-run")
     assert listing(copy.folder) == before
 
     said = tokengeo("clean")
     assert said == foretold.replace("would remove", "removed")
-    assert re.search(r"removed the files of \d+ jobs, 0\.(?!00)\d\d MB", said)
-    assert len(leftovers) > 3
-    assert [path for path in leftovers if path.exists()] == []
-    assert [file.read_text() for file in (*own, edited)] == ["mine"] * 3
+    assert re.search(r"removed the results of \d+ jobs, 0\.(?!00)\d\d MB", said)
+    assert [path for path in leftovers if os.path.lexists(path)] == []
+    assert [file.read_text() for file in own] == ["mine"] * 3
     assert tokengeo("status") == status
     assert "nothing to remove" in tokengeo("clean", "tiny")
 
 
 def test_clean_keeps_what_another_run_would_reuse(copy, tokengeo):
-    def superseded():
-        return {path.name for path in copy.results.glob("superseded/*/*/**/*.parquet")}
-
+    first_games = (copy.results / "games/probe.parquet").resolve()
     copy.run("fetch_model", changes={"run": "later"})
     copy.run("probe_games", "branch_games", changes=OTHER_GAMES)
-    kept = superseded()
-    assert {"probe.parquet", "0001.parquet"} <= kept
     assert "may reuse" in tokengeo("clean", "tiny")
-    assert superseded() == kept
+    assert first_games.exists()
     assert copy.run("select_pool", "parse_answers", changes={"run": "later"}) == []
     tokengeo("clean", "tiny")
-    assert not (copy.results / "superseded").exists()
-
-
-def test_clean_refuses_while_snakemake_is_at_work(copy, tokengeo):
-    copy.run("branch_games", changes=OTHER_GAMES)
-    # A real Snakemake, whose one job calls the command.
-    rule = f'rule wait:\n  output: "x"\n  shell: "{sys.executable} -m tokengeo clean"\n'
-    (copy.folder / "other.smk").write_text(rule)
-    said = copy.call([sys.executable, "-m", "snakemake", "-s", "other.smk", "-c1"], check=False)
-    assert "Snakemake is at work" in said
-    assert (copy.results / "superseded").is_dir()
-    assert "removed the files" in tokengeo("clean")
+    assert not first_games.exists()

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import torch
 from branching_study import LengthTask, config_of, graph_of
+from in_process import graph_for
 from scipy import stats
 
 from tokengeo.config.forks import Sampling, Search
@@ -20,9 +21,7 @@ from tokengeo.models.backends.protocol import Limits, OpenAnswer, Problem
 from tokengeo.models.backends.transformers_backend import TransformersBackend
 from tokengeo.models.language_model import LanguageModel, load_pretrained
 from tokengeo.notebook import open_run
-from tokengeo.pipeline.graph import Graph
 from tokengeo.store.files import read_record
-from tokengeo.studies.registry import STAGES
 
 PROBLEMS = {n: Problem([5 + n, 6, 7], OpenAnswer([9, 10], 2, frozenset(), str)) for n in (4, 8)}
 GREEDY = {4: [20, 21, 22], 8: [30, 31, 32]}
@@ -116,7 +115,7 @@ def test_each_share_is_met_and_a_higher_one_keeps_the_swaps_of_a_lower():
 
 def test_without_continuations_there_is_no_job():
     def jobs(**sampling):
-        names = Counter(job.stage.name for job in Graph(STAGES, config_of(sampling=sampling)))
+        names = Counter(job.stage.name for job in graph_for(config_of(sampling=sampling)))
         return [names[name] for name in ("questions_plan_sampling", SAMPLE, COMPARE)]
 
     assert jobs() == [0, 0, 0]

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from cluster import one_node_slurm, why_unavailable
 from conftest import REVISIONS, SMOL, unavailable
-from in_process import tiny_graph
+from in_process import MODEL_RULES, tiny_graph
 from test_vllm import ON_CPU, vllm_python
 from workspace import ROOT
 
@@ -19,21 +19,11 @@ from tokengeo.config.loading import merged, read_yaml
 from tokengeo.pipeline.resources import model_megabytes, model_minutes
 from tokengeo.store.files import read_record
 from tokengeo.store.tables import read_table
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
-GPU_RULES = [stage.name for stage in STAGES if stage.loads_model]
-# Those that a profile written for the first release names.
-RULES_OF_FORMAT_1 = [
-    "shard_completions",
-    "sweep_activations",
-    "probe_activations",
-    "branch_activations",
-    "untrained_activations",
-    "steer",
-    "vocabulary",
-    "letter_prompts",
-    "define_tokens",
-]
+SECRET = "hf_not_to_be_stored"
+# The shells between Snakemake and a node would alter it.
+CUE = " It's $HOME, so \\ the best move is"
 QUICK_POLLING = [
     "--slurm-init-seconds-before-status-checks",
     "1",
@@ -83,7 +73,8 @@ def small_paper_config():
     config["models"]["qwen"]["layer"] = 3  # passes stop there, and some CPUs only emulate bfloat16
     # vLLM cannot split SmolLM2's nine heads in two, so the other model takes the second GPU.
     config["models"]["qwen"]["gpus"], config["models"]["gptj"]["gpus"] = 1, 2
-    return config | {"vllm": {"python": vllm_python(), **ON_CPU}}
+    secrets = {"engine": {"hf_token": SECRET}, "environment": {"MY_PAT": SECRET}}
+    return config | {"vllm": {"python": vllm_python(), **merged(ON_CPU, secrets)}}
 
 
 @pytest.fixture
@@ -100,8 +91,7 @@ def test_the_wheel_runs_the_paper_config_on_a_real_cluster(installed, cluster):
     profile_file = installed.folder / "slurm/config.yaml"
     profile = yaml.safe_load(profile_file.read_text())
     profile["default-resources"]["slurm_partition"] = "main"
-    # The other rules that need a GPU must follow these by themselves.
-    profile["set-resources"] = {rule: {"slurm_partition": "gpu"} for rule in RULES_OF_FORMAT_1}
+    profile["default-resources"]["gpu_partition"] = "gpu"
     profile_file.write_text(yaml.safe_dump(profile))
     (installed.folder / "small.json").write_text(json.dumps(small_paper_config()))
     tokengeo = installed.folder.parent / "env/bin/tokengeo"
@@ -111,6 +101,7 @@ def test_the_wheel_runs_the_paper_config_on_a_real_cluster(installed, cluster):
     assert_jobs_have_no_network(installed)
 
     options = ["--profile", "slurm", "--retries", "0", *QUICK_POLLING, "--configfile", "small.json"]
+    options += ["--config", f"prompt={json.dumps({'cue': CUE})}"]
     output = installed.call(["timeout", "-k", "10", "1500", tokengeo, "run", *options])
     assert_sane_requests(installed.call(["scontrol", "show", "jobs", "--oneliner"]))
     # A cluster of one node would put a job on one node anyway, so look at what was asked for.
@@ -138,17 +129,16 @@ def assert_sane_requests(listing):
         rule, _, wildcards = job["Comment"].removeprefix("rule_").partition("_wildcards_")
         assert job["JobState"] == "COMPLETED"
         assert (job["Account"], job["NumTasks"]) == ("my-account", "1")
-        if rule in (*GPU_RULES, "check_hardware"):
+        if "TresPerJob" in job:
             with_gpus.append(rule)
             assert job["Partition"] == "gpu"
             assert job["TresPerJob"].endswith("gpu:2" if "gptj" in wildcards else "gpu:1")
             assert "00:30:00" <= job["TimeLimit"] <= "00:33:00"
         else:
             assert job["Partition"] == "main"
-            assert "TresPerJob" not in job
-            assert job["MinMemoryNode"] in ("8000M", "16000M")
-    # One job for the chess model, and two for the other, whose probes are trained in between.
-    assert len(with_gpus) == 5
+            assert job["MinMemoryNode"] in ("4000M", "8000M", "16000M")
+    assert set(with_gpus) <= {*MODEL_RULES, "check_hardware"}
+    assert len(with_gpus) == 4  # a bundle for each model, and its check
     assert with_gpus.count("check_hardware") == 2
 
 
@@ -157,10 +147,12 @@ def assert_sane_results(run, output):
         assert re.search(f"ok +qwen: {check}: .* bfloat16 allows", output)
     assert re.search(r"warning +qwen: vLLM driver: This job was given GPU \d,", output)
     (bundle_log,) = (log for log in run.glob("logs/*/qwen/*.log") if "bundle" in log.read_text())
-    for log in (bundle_log, run / "logs/vocabulary/gptj.log"):
-        assert "runs on the CPU" in log.read_text()
+    assert "runs on the CPU" in bundle_log.read_text()
+    stored = (file for file in run.rglob("*") if file.is_file())
+    assert [file for file in stored if SECRET.encode() in file.read_bytes()] == []
 
     config = read_record(run / "provenance.json")["config"]
+    assert config["prompt"]["cue"] == CUE
     assert config["branching"]["answer"] == "parse"
     assert config["models"]["qwen"]["dtype"] == "bfloat16"
     qwen = run / "models/qwen"
@@ -172,20 +164,9 @@ def assert_sane_results(run, output):
     assert "short of the target of 4000" in (run / "report.html").read_text()
 
 
-def test_the_profile_names_every_rule_that_needs_a_gpu():
-    named = re.findall(r"(\w+): [&*]gpu_job", (ROOT / "slurm/config.yaml").read_text())
-    assert set(named) == {*GPU_RULES, "check_hardware"}
-
-
-def test_an_older_profile_leaves_no_gpu_rule_on_the_default_partition():
-    newer = [stage for stage in STAGES if stage.name in {*GPU_RULES} - {*RULES_OF_FORMAT_1}]
-    assert newer
-    assert [stage.name for stage in newer if not stage.place.follows_others] == []
-
-
 def test_requests_follow_the_models_size_and_grow_on_retry():
     graph = tiny_graph(config="paper")
-    config, place = graph.config, graph["shard_completions/qwen/0000"].stage.place
+    config, place = graph.config, graph["shard_completions/qwen/0000"].rule.with_model
     for request in (model_megabytes, partial(model_minutes, [place])):
         asked = [
             request(config, model, config.models[model].size, attempt)

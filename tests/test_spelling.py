@@ -8,6 +8,7 @@ import pytest
 import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
+from in_process import graph_for
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from transformers import AutoConfig, PreTrainedTokenizerFast
@@ -17,12 +18,11 @@ from tokengeo.errors import UserError
 from tokengeo.models.erasure import fit_eraser
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.vocabulary import continuation, token_texts
-from tokengeo.pipeline.graph import Graph
 from tokengeo.pipeline.stage import Wildcards
 from tokengeo.probes.linear import fit_probe
 from tokengeo.probes.multilabel import fit_linear, fit_mlp, score_columns
 from tokengeo.store.files import write_record
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 from tokengeo.studies.spelling.analysis.grids import FINE_K, fine_grid
 from tokengeo.studies.spelling.analysis.meaning import with_themes
 from tokengeo.studies.spelling.edits import PUSHBACKS, Editor
@@ -270,13 +270,13 @@ def test_a_definition_is_compared_with_its_own_and_the_next_of_its_group():
 
 
 def test_each_shard_of_definitions_reads_every_shard_of_letters():
-    graph = Graph(STAGES, config_of(spelling={"shards": 2}))
-    read = {link.producer.name for link in graph.inputs(graph["define_tokens/m/0001"])}
+    graph = graph_for(config_of(spelling={"shards": 2}))
+    read = {link.maker for link in graph.inputs(graph["define_tokens/m/0001"])}
     assert {"letter_prompts/m/0000", "letter_prompts/m/0001"} < read
 
 
 def test_the_seed_of_the_splits_reaches_the_probes_and_not_the_samples():
-    graph = Graph(STAGES, config_of(seed=1, seeds={"probe_splits": 2}))
+    graph = graph_for(config_of(seed=1, seeds={"probe_splits": 2}))
     names = [
         "letter_probes/m",
         "property_probes/m",

@@ -14,6 +14,7 @@ import torch
 from huggingface_hub import constants
 from hypothesis import given
 from hypothesis import strategies as st
+from in_process import check_jobs, graph_for
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import balanced_accuracy_score
 from transformers import PreTrainedModel
@@ -23,24 +24,22 @@ from tokengeo.config.loading import parse_config
 from tokengeo.errors import UserError
 from tokengeo.models.tiny import build_tiny
 from tokengeo.notebook import open_run
-from tokengeo.pipeline.execute import execute
-from tokengeo.pipeline.graph import Graph
-from tokengeo.pipeline.preflight import run_checks
-from tokengeo.pipeline.stage import WithModel
+from tokengeo.report.report_page import PAGE
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.tables import read_table
-from tokengeo.studies.registry import EVERYTHING, STAGES, TARGETS, Config
+from tokengeo.studies.registry import Config
 from tokengeo.studies.spelling.checkpoints.figures.letter_knowledge import draw
 from tokengeo.studies.spelling.checkpoints.files import read_roman_tokens
 from tokengeo.studies.spelling.checkpoints.knowledge import balanced_accuracy, letter_knowledge
 from tokengeo.studies.spelling.checkpoints.listing import checkpoints_of, training_steps
-from tokengeo.studies.spelling.checkpoints.outputs import BY_COSINE, BY_LOGIT, PRESENCE
+from tokengeo.studies.spelling.checkpoints.outputs import ALL_MODELS, BY_COSINE, BY_LOGIT, PRESENCE
+from tokengeo.studies.spelling.galleries import CHECKPOINTS
 from tokengeo.studies.spelling.tokens import held_out, letter_indices, letter_places, token_table
 
 WIDTH = 64
 MATRIX = "gpt_neox.embed_in.weight"
 STRENGTHS = {"step0": 0, "step100": 2.5, "step20000": 8}
-(TARGET,) = (target for target in TARGETS if target.name == "spelling_probes")
+TARGET = (ALL_MODELS, *CHECKPOINTS.pictures)
 
 
 def plant(base, folder, strength, seed=0):
@@ -57,23 +56,20 @@ def plant(base, folder, strength, seed=0):
 
 def graph_of(**models):
     spelling_only = {name: {"studies": ["spelling"], **keys} for name, keys in models.items()}
-    return Graph(STAGES, parse_config({"models": spelling_only, "plots": {"dpi": 40}}, Config))
+    return graph_for(parse_config({"models": spelling_only, "plots": {"dpi": 40}}, Config))
 
 
 def listing(*folders):
     return graph_of(m={"source": str(folders[-1]), "checkpoints": [str(f) for f in folders]})
 
 
-def jobs_behind(graph, target):
-    needed = {link.producer for link in graph.links(target.outputs)}
-    for job in reversed(list(graph)):
-        if job in needed:
-            needed.update(link.producer for link in (*graph.inputs(job), *graph.gates(job)))
-    return needed
+def jobs_behind(graph, outputs):
+    needed = graph.behind_outputs(outputs)
+    return needed | {gate for job in needed for gate in graph.makers(graph.gates(job))}
 
 
 def check(graph):
-    run_checks(graph, jobs_behind(graph, TARGET))
+    check_jobs(graph, jobs_behind(graph, TARGET))
 
 
 def probe(graph, run):
@@ -211,11 +207,10 @@ def test_revisions_on_the_hub(folders, table, run, tmp_path, monkeypatch):
     found = line(probe(graph, run)[1], BY_LOGIT)
     assert found["identity"].to_dict() == commits
     assert found["score"].equals(line(table, BY_LOGIT)["score"][list(commits)])
-    gate = graph["fetch_embeddings/m/0001"]
-    execute(gate, graph, run, threads=1, forced=False, shares_gpus=False)
+    in_process.run(graph, run, "fetch_embeddings")
     (repository / "snapshots" / commits["step20000"] / "model.safetensors").unlink()
     with pytest.raises(UserError, match="fetching it failed"):
-        execute(gate, graph, run, threads=1, forced=False, shares_gpus=False)
+        in_process.run(graph, run, "fetch_embeddings")
 
 
 def test_a_notebook_opens_the_table_and_each_checkpoints_own_probes(first_run, table):
@@ -229,7 +224,7 @@ def test_a_notebook_opens_the_table_and_each_checkpoints_own_probes(first_run, t
 def test_status_does_not_miss_probes_that_nobody_asked_for(tmp_path, template):
     """Without the template, it goes by the run's own records."""
     graph, run = graph_of(m={"source": "tiny:gpt2"}), tmp_path / "results/default"
-    in_process.run(graph, run, "fetch_model", stop_at=-1)
+    in_process.run(graph, run, "fetch_model", stop_at=0)
     manifest = json.loads((run / "manifest.json").read_bytes())
     manifest["config"]["spelling"]["prompts"]["first_letter"] = template
     (run / "manifest.json").write_text(json.dumps(manifest))
@@ -245,13 +240,13 @@ def test_the_target_needs_no_gpu_and_no_check_of_the_hardware():
     )
     jobs = jobs_behind(graph, TARGET)
     assert {"checkpoint_probes/n/0000", "checkpoint_figure/m"} <= {job.name for job in jobs}
-    assert not [job.name for job in jobs if isinstance(job.stage.place, WithModel)]
+    assert not [job.name for job in jobs if job.rule.with_model]
     assert {job.stage.name for job in jobs if job.stage.is_gate} == {"fetch_embeddings"}
 
 
 def test_the_page_waits_only_for_listed_checkpoints():
     graph = graph_of(m={"source": "a/b", "revisions": ["x"]}, n={"source": "c/d"})
-    shared = jobs_behind(graph, EVERYTHING) & jobs_behind(graph, TARGET)
+    shared = jobs_behind(graph, [PAGE]) & jobs_behind(graph, TARGET)
     assert {job.wildcards.model for job in shared} == {"m"}
     assert graph["checkpoint_figure/m"] in shared
 
@@ -260,7 +255,7 @@ def test_the_page_waits_only_for_listed_checkpoints():
 def test_the_page_shows_the_figure(folders, run):
     raw = in_process.tiny_graph().config.model_dump()
     raw["models"] = {"m": {"source": folders[2], "studies": ["spelling"], "checkpoints": folders}}
-    graph = Graph(STAGES, parse_config(raw, Config))
+    graph = graph_for(parse_config(raw, Config))
     computed = in_process.run(graph, run, "report_page")
     assert [job for job in computed if "checkpoint" in job] == ["checkpoint_figure/m"]  # its dpi
     picture = (run / "models/m/spelling/checkpoints/letter_knowledge.png").read_bytes()

@@ -1,6 +1,7 @@
 """The core runs a task that is not chess: open answers, and no Stockfish, probes or layer sweep."""
 
 from dataclasses import dataclass
+from unittest import mock
 
 import in_process
 import numpy as np
@@ -10,8 +11,6 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from tokengeo.config.forks import Search, Steering
-from tokengeo.config.loading import parse_config
-from tokengeo.config.schema import CoreConfig
 from tokengeo.forks.comparison import Grader
 from tokengeo.forks.outputs import ForkOutputs
 from tokengeo.forks.stages import (
@@ -25,12 +24,12 @@ from tokengeo.forks.stages import (
 from tokengeo.forks.study import ForkStudy
 from tokengeo.forks.task import Cue, Reading
 from tokengeo.models.text import Tokenizer
-from tokengeo.pipeline.graph import Graph
+from tokengeo.paths import PROJECT
 from tokengeo.pipeline.stage import Stage, no_params, once, per_shard
-from tokengeo.setup import build_vllm, check_hardware, fetch_model, fetch_weights
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.outputs import TEXT, Column, Table
 from tokengeo.store.tables import read_table
+from tokengeo.studies.registry import STAGES
 
 OUTPUTS = ForkOutputs("models/{model}/riddles", problem="riddle", answer="word")
 RIDDLES = Table("riddles/{shard}.parquet", "Riddles", (OUTPUTS.key, Column("text", TEXT, "Asked")))
@@ -75,27 +74,51 @@ STUDY = ForkStudy(
     prompt_tokens=lambda config: 10,
     how_to_shorten="Ask less.",
 )
+SNAKEFILE = f"""
+from test_task import OUTPUTS as O, RIDDLES
+include: "{PROJECT}/workflow/Snakefile"
+"""
+RULE = """
+rule {0}:
+    input: **reads("{0}", {1})
+    output: **writes("{0}", files=[{2}])
+    log: log_of("{0}", O.cost) if "completions" in "{0}" else log_of("{0}")
+    benchmark: benchmark_of("{0}")
+    params: job=job_of("{0}")
+    shell: RUN_STAGE
+"""
+RULES = [
+    ("riddles", "", "RIDDLES"),
+    ("riddle_shard_completions", "files=[MODEL, RIDDLES]", "O.greedy, O.swaps"),
+    ("riddle_parse_answers", "files=[RIDDLES, O.greedy, O.swaps]", "O.answers, O.agreement"),
+    ("riddle_branch_activations", "files=[MODEL, O.greedy, O.swaps]", "O.activations"),
+    ("riddle_transport", "files=[O.answers, O.activations]", "O.holonomy, O.q"),
+    ("riddle_plan_steering", "files=O.activations", "O.steering_plan"),
+    ("riddle_steer", "files=[MODEL, RIDDLES, O.greedy, O.steering_plan]", "O.steered"),
+]
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     riddles = Stage(
         name="riddles",
-        about="",
         jobs=per_shard(once(), lambda config: 1),
-        outputs=(RIDDLES,),
         params=no_params,
         run=lambda job, params: job.write(RIDDLES, PROBLEMS),
         version=1,
     )
-    setup = [module.STAGE for module in (fetch_model, build_vllm, check_hardware, fetch_weights)]
     forks = (shard_completions, parse_answers, branch_activations, transport, plan_steering, steer)
-    config = parse_config(
-        {"models": {"m": {"source": "tiny:llama", "studies": ["riddles"]}}}, CoreConfig
-    )
-    graph = Graph([*setup, riddles, *(module.stage(STUDY) for module in forks)], config)
+    stages = {each.name: each for each in (riddles, *(module.stage(STUDY) for module in forks))}
+    graph = in_process.tiny_graph()
+    model = graph.config.models["llama"].model_copy(update={"studies": ["riddles"]})
+    graph = in_process.graph_for(graph.config.model_copy(update={"models": {"m": model}}))
     run = tmp_path_factory.mktemp("results") / "run"
-    in_process.run(graph, run, "riddle_transport", "riddle_steer")
+    snakefile = run.with_name("Snakefile")
+    snakefile.write_text(SNAKEFILE + "".join(RULE.format(*each) for each in RULES))
+    with mock.patch.dict(STAGES, stages):
+        last = ("holonomy.zarr", "steering/0000.parquet")
+        targets = [f"{run}/models/m/riddles/{name}" for name in last]
+        in_process.run(graph, run, targets=targets, snakefile=snakefile)
     return run / "models/m/riddles"
 
 

@@ -7,7 +7,7 @@ import shutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from in_process import tiny_graph
+from in_process import RULES, tiny_graph
 from stage_versions import (
     RECORD,
     TINY_MODELS,
@@ -64,20 +64,22 @@ def test_the_tiny_models_are_those_of_their_version(tiny):
 
 
 def test_every_stage_that_loads_or_feeds_a_model_has_a_version():
-    maker = {output.path: stage for stage in STAGES for output in stage.outputs}
-    waiting = [stage for stage in STAGES if stage.loads_model]
+    maker = {output.path: rule for rule in RULES.values() for output in rule.outputs}
+    waiting = [rule for rule in RULES.values() if rule.loads_model]
     assert waiting
     while waiting:
-        stage = waiting.pop()
+        stage = (rule := waiting.pop()).stage
         assert stage.version is not None, f"{stage.name} needs a `version`."
         # The answers only choose which swaps are sampled. They must follow their reader's source,
         # and the plan keeps a change from the model unless it alters that choice.
         if not stage.name.endswith("plan_sampling"):
-            waiting += [maker[output.path] for output in stage.inputs]
+            waiting += [maker[output.path] for output in rule.reads]
 
 
 def test_the_tiny_config_runs_every_stage_that_has_a_version():
-    declared = {stage.name for stage in STAGES if stage.version is not None and not stage.is_gate}
+    declared = {
+        stage.name for stage in STAGES.values() if stage.version is not None and not stage.is_gate
+    }
     declared.remove("train_reference")  # test_reference_models.py holds its record
     assert {job.stage.name for job in versioned_jobs(tiny_graph())} == declared
 

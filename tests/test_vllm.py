@@ -6,25 +6,26 @@ import shutil
 import subprocess
 import sys
 
+import in_process
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import SMOL, unavailable
+from in_process import graph_for
 from safetensors.numpy import load_file, save_file
 
 from tokengeo.config.loading import parse_config
 from tokengeo.config.runtime import Runtime
+from tokengeo.config.schema import Vllm
 from tokengeo.doctor import probe
 from tokengeo.errors import UserError
 from tokengeo.models.backends.protocol import Fork, Limits, Problem
 from tokengeo.models.backends.vllm_backend import open_backend
 from tokengeo.models.backends.vllm_process import worker_variables
 from tokengeo.models.slot import SLOT
-from tokengeo.pipeline.execute import execute
-from tokengeo.pipeline.graph import Graph
 from tokengeo.store.files import read_record
 from tokengeo.store.tables import read_table
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 ON_CPU = {
     "engine": {"enforce_eager": True, "block_size": 32},
@@ -36,6 +37,8 @@ ON_CPU = {
         "TORCHDYNAMO_DISABLE": "1",
     },
 }
+ON_CPU_SECTION = Vllm(batch_invariant=False, **ON_CPU)
+SHARD_FILES = ("greedy.parquet", "swaps.parquet", "cost.json")
 
 
 def vllm_python():
@@ -51,10 +54,9 @@ def run_shard(folder, source, backend):
         "vllm": {"python": vllm_python(), **ON_CPU},
         "resources": {"batch_size": 8, "cache_gb": 1},
     }
-    graph, run = Graph(STAGES, parse_config(config, Config)), folder / backend
-    for name in ("fetch_model/m", "branch_games/0000", "shard_completions/m/0000"):
-        execute(graph[name], graph, run, threads=1, forced=True, shares_gpus=False)
-    greedy, swaps, cost = (run / path for path in graph["shard_completions/m/0000"].outputs)
+    graph, run = graph_for(parse_config(config, Config)), folder / backend
+    in_process.run(graph, run, "shard_completions")
+    greedy, swaps, cost = (run / f"models/m/completions/0000.{name}" for name in SHARD_FILES)
     return read_table(greedy), read_table(swaps), read_record(cost)
 
 
@@ -118,11 +120,9 @@ assert flashinfer._flashinfer_nvcc_path()
 
 @pytest.mark.slow
 def test_a_vllm_without_cuda_is_refused_when_the_job_has_a_gpu(tiny):
-    runtime = Runtime(device="cuda", gpus=1, vllm_python=vllm_python())
+    runtime = Runtime(device="cuda", gpus=1, vllm_python=vllm_python(), vllm=ON_CPU_SECTION)
     limits = Limits(4, frozenset())
-    opening = open_backend(
-        tiny("llama"), "float32", limits, 64, runtime, batch_invariant=False, **ON_CPU
-    )
+    opening = open_backend(tiny("llama"), "float32", limits, 64, runtime)
     with pytest.raises(UserError, match="device is cuda, and vLLM finds none"), opening:
         pass
 
@@ -133,8 +133,11 @@ def test_nan_weights_get_the_same_line_as_with_transformers(tmp_path, tiny):
     weights = {name: x.copy() for name, x in load_file(folder / "model.safetensors").items()}
     weights["model.norm.weight"][0] = np.nan
     save_file(weights, folder / "model.safetensors")
-    runtime, limits = Runtime(device="cpu", vllm_python=vllm_python()), Limits(4, frozenset())
-    opening = open_backend(folder, "float32", limits, 64, runtime, batch_invariant=False, **ON_CPU)
+    runtime, limits = (
+        Runtime(device="cpu", vllm_python=vllm_python(), vllm=ON_CPU_SECTION),
+        Limits(4, frozenset()),
+    )
+    opening = open_backend(folder, "float32", limits, 64, runtime)
     with opening as backend, pytest.raises(UserError, match="output is not finite"):
         backend.greedy([Problem([5, 6, 7], {"": []})])
 
@@ -148,8 +151,11 @@ def test_a_nan_that_only_a_branch_meets_is_refused_too(tmp_path, tiny):
     save_file(weights, folder / "model.safetensors")
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"tie_word_embeddings": False}))
-    runtime, limits = Runtime(device="cpu", vllm_python=vllm_python()), Limits(4, frozenset())
-    opening = open_backend(folder, "float32", limits, 64, runtime, batch_invariant=False, **ON_CPU)
+    runtime, limits = (
+        Runtime(device="cpu", vllm_python=vllm_python(), vllm=ON_CPU_SECTION),
+        Limits(4, frozenset()),
+    )
+    opening = open_backend(folder, "float32", limits, 64, runtime)
     with opening as backend:
         backend.greedy([Problem([5, 6, 7], {"": []})])
         with pytest.raises(UserError, match="output is not finite"):
@@ -158,12 +164,15 @@ def test_a_nan_that_only_a_branch_meets_is_refused_too(tmp_path, tiny):
 
 @pytest.mark.slow
 def test_shards_of_a_bundle_share_an_engine_and_not_its_cache(tiny):
-    runtime, limits = Runtime(device="cpu", vllm_python=vllm_python()), Limits(4, frozenset())
+    runtime, limits = (
+        Runtime(device="cpu", vllm_python=vllm_python(), vllm=ON_CPU_SECTION),
+        Limits(4, frozenset()),
+    )
     problem = Problem(list(range(5, 105)), {"": []})
 
     def shard(context):
         settings = tiny("llama"), "float32", limits, context, runtime
-        with open_backend(*settings, batch_invariant=False, **ON_CPU) as backend:
+        with open_backend(*settings) as backend:
             runs = backend.greedy([problem]) + backend.resume([Fork(0, 1, 9)])
             return runs, backend.facts()["cached_prompt_tokens"], SLOT.loading_seconds
 
@@ -174,16 +183,8 @@ def test_shards_of_a_bundle_share_an_engine_and_not_its_cache(tiny):
 
 
 def test_an_engine_that_dies_is_an_error_and_not_a_hang(tiny):
-    runtime = Runtime(vllm_python=sys.executable)
-    opening = open_backend(
-        tiny("llama"),
-        "float32",
-        Limits(4, frozenset()),
-        64,
-        runtime,
-        batch_invariant=False,
-        **ON_CPU,
-    )
+    runtime = Runtime(vllm_python=sys.executable, vllm=ON_CPU_SECTION)
+    opening = open_backend(tiny("llama"), "float32", Limits(4, frozenset()), 64, runtime)
     with pytest.raises(UserError, match=r"vLLM .* stopped"), opening:
         pass
 

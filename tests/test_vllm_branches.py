@@ -1,22 +1,21 @@
 """The real vLLM engine on the questions study, against the transformers backend in float32."""
 
+import in_process
 import pandas as pd
 import pytest
 from branching_study import QUESTIONS
 from conftest import SMOL
-from in_process import needed_for
+from in_process import graph_for
 from test_sampling import STARTS, check_frequencies, drawn
-from test_vllm import ON_CPU, vllm_python
+from test_vllm import ON_CPU, ON_CPU_SECTION, vllm_python
 
 from tokengeo.config.loading import parse_config
 from tokengeo.config.runtime import Runtime
 from tokengeo.forks.sampling.draws import Drawing
 from tokengeo.models.backends.protocol import Limits
 from tokengeo.models.backends.vllm_backend import open_backend
-from tokengeo.pipeline.execute import execute
-from tokengeo.pipeline.graph import Graph
 from tokengeo.store.tables import read_table
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 TABLES = ("completions/0000.greedy", "completions/0000.swaps", "answers", "sampling/0000.samples")
 
@@ -31,9 +30,8 @@ def run_questions(folder, source, backend):
         "vllm": {"python": vllm_python(), **ON_CPU},
         "resources": {"batch_size": 16, "cache_gb": 1},
     }
-    graph, run = Graph(STAGES, parse_config(config, Config)), folder / backend
-    for job in needed_for(graph, "questions_compare_outcomes"):
-        execute(job, graph, run, threads=1, forced=True, shares_gpus=False)
+    graph, run = graph_for(parse_config(config, Config)), folder / backend
+    in_process.run(graph, run, "questions_compare_outcomes")
     return [read_table(run / f"models/m/questions/{name}.parquet") for name in TABLES]
 
 
@@ -54,9 +52,12 @@ def test_same_forks_down_to_rank_four_on_a_real_model(tmp_path, pretrained):
 
 @pytest.mark.slow
 def test_vllm_samples_as_the_model_says_and_by_each_continuations_seed(tiny):
-    runtime, limits = Runtime(device="cpu", vllm_python=vllm_python()), Limits(3, frozenset())
+    runtime, limits = (
+        Runtime(device="cpu", vllm_python=vllm_python(), vllm=ON_CPU_SECTION),
+        Limits(3, frozenset()),
+    )
     folder, starts = tiny("llama"), [STARTS[0], STARTS[2]]
-    opening = open_backend(folder, "float32", limits, 64, runtime, batch_invariant=False, **ON_CPU)
+    opening = open_backend(folder, "float32", limits, 64, runtime)
     with opening as backend:
         check_frequencies(backend, folder, 0.5)
         together = drawn(backend, starts, Drawing(0, 6, 1))

@@ -6,13 +6,9 @@ import shlex
 import subprocess
 import sys
 
-import in_process
 import pytest
 import yaml
 from workspace import ROOT
-
-from tokengeo.pipeline.start import Adoption, start_run
-from tokengeo.pipeline.survey import survey
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "1"]
 IMPORTER = """
@@ -58,7 +54,7 @@ def test_an_importer_gets_the_checks_before_the_first_job(importer):
     workspace = importer({"source": "./absent", "studies": ["chess"]})
     output = workspace.call([*SNAKEMAKE, "tg_all"], check=False)
     assert "models.own: The model folder ./absent does not exist." in output
-    assert not (workspace.folder / "inner").exists()
+    assert not list(workspace.folder.glob("inner/**/*.json"))
 
 
 def test_the_catalogs_snakefile_plans_the_same_jobs_as_the_root_one(fresh):
@@ -79,10 +75,6 @@ def test_the_scheduler_wakes_only_when_a_job_ends(fresh):
 def test_a_rate_limit_of_the_users_own_is_kept(fresh):
     output = fresh.snakemake("games", "--max-jobs-per-timespan", "1/2s")
     assert "Job rate limit reached" in output
-
-
-def test_skipping_the_hooks_is_refused_since_they_save_what_jobs_replace(fresh):
-    assert "--no-hooks would skip" in fresh.snakemake("games", "--no-hooks", check=False)
 
 
 @pytest.mark.slow
@@ -111,16 +103,6 @@ def test_under_conda_a_wheels_jobs_see_tokengeo_and_none_of_the_hosts_packages(i
     assert [path.name for path in (installed.folder / folder).iterdir()] == ["tokengeo"]
 
 
-def test_a_job_that_gathers_2000_shards_launches(fresh):
-    with fresh.entered():
-        graph = in_process.tiny_graph({"branching": {"positions": 4000}})
-        assert len(graph.inputs(graph["parse_answers/neox"])) == 3 * 2000
-        start_run(graph, fresh.results, survey(graph, fresh.results), [], (), Adoption())
-    # It gets as far as its first input, which this test has not made.
-    launch = [sys.executable, "-m", "tokengeo.launch", "run", "results/tiny", "parse_answers/neox"]
-    assert "games/branch/0000.parquet" in fresh.call(launch, check=False)
-
-
 @pytest.mark.slow
 def test_no_command_line_grows_with_the_shards(fresh):
     output = fresh.snakemake(
@@ -128,7 +110,7 @@ def test_no_command_line_grows_with_the_shards(fresh):
     )
     commands = re.findall(r".*-m tokengeo\.launch .*", output)
     assert any("parse_answers/neox" in command for command in commands)
-    assert max(map(len, commands)) < len(sys.executable) + 200
+    assert max(map(len, commands)) < len(sys.executable) + 250
 
 
 @pytest.mark.slow

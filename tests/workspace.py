@@ -41,7 +41,7 @@ class Workspace:
 
     def clone(self, folder):
         """A copy with its results, and with Snakemake's memory of them."""
-        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        shutil.copytree(self.folder, folder, symlinks=True, dirs_exist_ok=True)
         return Workspace(folder, self.stockfish)
 
     def command(self, *arguments, changes=None, config="tiny"):
@@ -69,7 +69,7 @@ class Workspace:
     def pending(self, *arguments, **config):
         """The jobs that a run would start, as `rule/model/shard`."""
         output = self.snakemake(*arguments, "--dry-run", **config)
-        return set(re.findall(r"log: results/[^/]+/logs/(\S+)\.log", output))
+        return set(re.findall(r"log: results/[^/]+/logs/(\S+?)\.log", output))
 
     @contextmanager
     def entered(self):
@@ -78,7 +78,7 @@ class Workspace:
             yield
 
     def run(self, *rules, changes=None, **options):
-        """Like `snakemake`, but in this process. Returns the jobs that were computed."""
+        """Like `snakemake`, but with the jobs in this process. Returns those that were computed."""
         with self.entered():
             graph = in_process.tiny_graph(changes)
             return in_process.run(graph, Path("results", graph.config.run), *rules, **options)
@@ -87,7 +87,7 @@ class Workspace:
         """Leave Snakemake only the last job. Returns those that were computed."""
         with self.entered():
             graph = in_process.tiny_graph(changes)
-            rules = {link.producer.stage.name for link in graph.inputs(graph["report_page"])}
+            rules = {job.stage.name for job in graph.makers(graph.inputs(graph["report_page"]))}
         return self.run(*rules, changes=changes)
 
     def finish(self):
@@ -113,12 +113,18 @@ class Workspace:
             path.write_bytes(original)
 
 
+def loading_jobs(output):
+    """The jobs in Snakemake's output that ask for what it takes to load a model."""
+    jobs = re.findall(r"log: results/[^/]+/logs/(\S+?)\.log.*?resources: ([^\n]*)", output, re.S)
+    return {job for job, resources in jobs if "loads_model=1" in resources}
+
+
 def assert_same_results(found, expected, ignore_extra=False):
     """With `ignore_extra`, `found` may also hold outputs that only an earlier config had."""
 
     def listed(folder, pattern):
         paths = (path.relative_to(folder) for path in folder.rglob(pattern))
-        return sorted(path for path in paths if path.parts[0] != "superseded")
+        return sorted(path for path in paths if path.parts[0] != "store")
 
     for pattern in ("*.parquet", "*.zarr"):
         assert listed(expected, pattern)

@@ -4,11 +4,8 @@ Only the completions' texts are replaced. The reader, Stockfish and all later st
 """
 
 import chess
-from in_process import tiny_graph
 
-from tokengeo.pipeline.fingerprint import Recipe, make_receipt, stored_inputs
 from tokengeo.report.summaries import records
-from tokengeo.store.receipts import receipt_path, write_receipt
 from tokengeo.store.tables import read_table, write_table
 from tokengeo.studies.chess.outputs import FORKS, POSITIONS
 
@@ -26,22 +23,16 @@ CHANGES = {"branching": {"pgn": "games.pgn", "min_ply": 7, "max_ply": 7}}
 
 def run_with_written_answers(workspace):
     (workspace.folder / "games.pgn").write_text("\n\n".join(GAMES))
-    with workspace.entered():
-        graph = tiny_graph(CHANGES)
-
-    def after(job):
-        if job.stage.name == "shard_completions":
-            rewrite_texts(workspace.results, job.wildcards)
-            accept_outputs(workspace.results, graph, graph[job.name])
-
-    workspace.run("report_page", changes=CHANGES, on_computed=after)
+    workspace.run("report_page", changes=CHANGES, on_computed=rewrite_texts)
 
 
-def rewrite_texts(folder, wildcards):
-    def path_of(table):
-        return folder / table.path.format(model=wildcards.model, shard=f"{wildcards.shard:04d}")
-
-    fens = read_table(path_of(POSITIONS)).set_index("game")["fen"]
+def rewrite_texts(order, outputs):
+    """Before the job's receipt is written, or the edit would count as damage."""
+    if not order.name.startswith("shard_completions"):
+        return
+    path_of = outputs.__getitem__
+    (positions,) = (file for file in order.inputs if file.declared == POSITIONS)
+    fens = read_table(positions.location(order.folder)).set_index("game")["fen"]
     greedy, swaps = (records(read_table(path_of(t))) for t in (FORKS.greedy, FORKS.swaps))
     for row in greedy:
         steps = range(len(row["pieces"]))
@@ -63,9 +54,3 @@ def finish(row, text, fens, choice):
     moves = sorted((board.san(move) for move in board.legal_moves), key=lambda san: san != MATE)
     ending = "" if row["game"] == UNREADABLE_GAME else f"\nFinal answer: {moves[choice]}"
     row.update(text=text + ending, finish="stop")
-
-
-def accept_outputs(folder, graph, job):
-    """With its old receipt, the edit would count as damage."""
-    recipe, inputs = Recipe.of(job, graph, folder), stored_inputs(job, graph, folder)
-    write_receipt(receipt_path(folder, job.name), make_receipt(job, graph, recipe, inputs, folder))

@@ -10,15 +10,17 @@ from tokengeo.config.loading import parse_config
 from tokengeo.config.runtime import Runtime
 from tokengeo.errors import UserError
 from tokengeo.forks.claims.evidence import ForkEvidence
+from tokengeo.migration.configs import upgraded_config
 from tokengeo.migration.inventories import inventory_of
 from tokengeo.pipeline.graph import Graph
-from tokengeo.pipeline.job import InputFile, Job
+from tokengeo.pipeline.job import Job
+from tokengeo.rules.written import written_rules
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.config import STUDY
 from tokengeo.studies.chess.outputs import FORKS, POSITIONS, PROBES
 from tokengeo.studies.chess.search import CHESS
 from tokengeo.studies.chess.stages import judge_chess
-from tokengeo.studies.registry import STAGES, Config
+from tokengeo.studies.registry import Config
 
 READ = (
     POSITIONS,
@@ -50,15 +52,15 @@ class _FirstGames(ForkEvidence):
 def stored_evidence(folder: Path, model: str, games: int | None = None) -> ChessEvidence:
     """Under the run's own settings. With `games`, only so many of its first positions."""
     inventory = inventory_of(folder)
-    config = parse_config(inventory.config, Config)
+    config = parse_config(upgraded_config(inventory.config), Config)
     if model not in config.models or STUDY not in config.models[model].studies:
         raise UserError(f"{folder} has no chess study of a model named {model}.")
-    graph = Graph(STAGES, config)
+    graph = Graph(written_rules(), config)
     judging = graph[f"{judge_chess.STAGE.name}/{model}"]
     inputs = {}
     for declared in READ:
-        paths = [link.path for link in graph.inputs(judging) if link.declared == declared]
-        inputs[declared] = [InputFile(path, model) for path in inventory.checked(paths)]
+        inputs[declared] = [file for file in graph.inputs(judging) if file.declared == declared]
+        inventory.checked(file.path for file in inputs[declared])
     params = judge_chess.Params.from_config(config, judging.wildcards)
     forks = _FirstGames(
         job=Job(folder, inputs, {}, 1, Runtime()),

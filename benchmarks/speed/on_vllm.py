@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from tokengeo.config.runtime import Runtime
+from tokengeo.config.schema import Vllm
 from tokengeo.models.backends.protocol import Fork, Problem
 from tokengeo.models.backends.vllm_backend import open_backend
 
@@ -29,11 +30,13 @@ def warm_backend(bench, work, caching):
             "GLOO_SOCKET_IFNAME": "lo",
         }
     runtime = Runtime(
-        bench.device, gpus=1 if bench.device == "cuda" else 0, vllm_python=bench.options.vllm
+        bench.device,
+        gpus=1 if bench.device == "cuda" else 0,
+        vllm_python=bench.options.vllm,
+        vllm=Vllm(batch_invariant=False, engine=engine, environment=environment),
     )
-    options = {"batch_invariant": False, "engine": engine, "environment": environment}
     context = 2 + work.limits.max_new_tokens + max(len(p.prompt) for p in work.problems.values())
-    with open_backend(bench.folder, "float32", work.limits, context, runtime, **options) as backend:
+    with open_backend(bench.folder, "float32", work.limits, context, runtime) as backend:
         last_step = work.limits.max_new_tokens - 3
         backend.adopt([Problem([5] * 40, {"": []})], [[7] * last_step])
         backend.resume([Fork(0, last_step, 6)])

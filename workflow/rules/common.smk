@@ -1,19 +1,30 @@
-from pathlib import Path
+# What the rules are written with. Each rule is a stage, whose settings and code are in the module of
+# its name. An input or an output is a constant that holds its path below results/<run>/.
+#
+# reads       A job gets the files of its own model and shard, or of all where it has none. If it is
+#             stale, it also gets a file that names the reason.
+# writes      The outputs are links into the run's store, where a job looks before it computes.
+# job_of      The command that runs the stage with this rule's files and its settings.
+# with_model  GPUs, memory and time by the model's size, unless the job will only link.
 
-from tokengeo.config.snakemake_config import workflow_config
-from tokengeo.errors import exit_on_user_error
-from tokengeo.migration.format_1 import adopt
-from tokengeo.pipeline.snakemake_rules import Rules
-from tokengeo.setup.fetched import model_size
-from tokengeo.studies.registry import CLOSING, EVERYTHING, STAGES, TARGETS, Config
+from tokengeo.paths import PROJECT
+from tokengeo.rules.directives import every_shard, pipeline_of
+from tokengeo.rules.requests import Requests
 
-with exit_on_user_error():
-    files = [Path(file) for file in workflow.configfiles]
-    # The demo's values must not leak into a config of the user's.
-    has_own_source = files or workflow.modifier.parent_modifier is not None
-    stands_alone = workflow.config_settings.configfiles or (has_own_source and "models" in config)
-    checked = workflow_config(config, files, Config, over_default=not stands_alone)
-    pipeline = Rules(workflow, checked, STAGES, adopt, model_size, CLOSING)
+pipeline = pipeline_of(workflow, config, rules)
+reads, writes, target = pipeline.reads, pipeline.writes, pipeline.target
+job_of, log_of, benchmark_of = pipeline.job_of, pipeline.log_of, pipeline.benchmark_of
+
+requests = Requests(pipeline)
+on_cpu, briefly_on_cpu = requests.on_cpu, requests.briefly_on_cpu
+with_model, several_cores = requests.with_model, requests.several_cores
+
+CONDA = str(PROJECT / "envs/conda.yaml")
+RUN_STAGE = "{params.job} --threads {threads} 2>&1 | tee {log[0]:q}"
+
+
+envvars:
+    "TOKENGEO_INVOCATION",
 
 
 wildcard_constraints:

@@ -1,11 +1,12 @@
-"""What the rules run: one job, or the checks before the first job."""
+"""What the rules run: one job with the rest of its bundle, or the checks before the first job."""
 
 import argparse
 import errno
 import gc
-import json
 import os
+import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from tokengeo.errors import UserError, exit_on_user_error
@@ -23,59 +24,63 @@ def _prepare_process(threads: int) -> None:
     gc.set_threshold(100_000)
 
 
-def _carry_out(arguments: argparse.Namespace) -> None:
-    from tokengeo.pipeline.execute import execute, reuse
-    from tokengeo.pipeline.execute_bundle import collect, execute_bundle
-    from tokengeo.pipeline.graph import Graph
-    from tokengeo.pipeline.stage import OnLoginNode
-    from tokengeo.store.manifest import read_manifest
-    from tokengeo.studies.registry import STAGES, Config
+def carry_out(order_file: Path, threads: int) -> None:
+    """A bundle's jobs run in turn while their model stays loaded. A retry finds those it made."""
+    from tokengeo.config.runtime import Runtime
+    from tokengeo.migration.format_2 import store_of
+    from tokengeo.models.slot import SLOT
+    from tokengeo.pipeline.execute import execute
+    from tokengeo.pipeline.gpus import claim_gpus
+    from tokengeo.pipeline.order import load
+    from tokengeo.studies.registry import STAGES
 
-    folder = arguments.folder
-    manifest = read_manifest(folder)
-    graph = Graph(STAGES, Config.model_validate({**manifest.config, "run": folder.name}))
-    job = graph[arguments.job]
-    if not (isinstance(job.stage.place, OnLoginNode) and job.stage.place.downloads):
+    first = load(order_file)
+    if not STAGES[first.name.partition("/")[0]].downloads:
         os.environ.update(OFFLINE)
-    bundle = [job, *(graph[name] for name in manifest.jobs[job.name].followers)]
-    forced = {member.name for member in bundle if manifest.jobs[member.name].forced}
-    threads, shares = arguments.threads, arguments.share_gpus
-    if arguments.action == "reuse":
-        reuse(job, graph, folder)
-    elif arguments.action == "collect":
-        collect(job, graph, folder)
-    elif len(bundle) > 1:
-        execute_bundle(bundle, graph, folder, threads=threads, forced=forced, shares_gpus=shares)
-    else:
-        execute(job, graph, folder, threads=threads, forced=bool(forced), shares_gpus=shares)
+    store, files = store_of(first.folder), [order_file, *first.followers]
+    with ExitStack() as stack:
+        if first.claims_gpus:
+            gpus = Runtime.from_config(first.config, first.wildcards.model).gpus
+            stack.enter_context(claim_gpus(gpus))
+        if first.followers:
+            stack.enter_context(SLOT.keeping())
+        for number, file in enumerate(files, 1):
+            order = load(file)
+            if first.followers:
+                print(f"{order.name}: job {number} of {len(files)} in this bundle")
+            if order.loads_model or file == order_file:
+                execute(order, STAGES[order.name.partition("/")[0]], store, threads)
+                continue
+            # It may use JAX, which never shares a process with torch.
+            command = [sys.executable, "-u", "-m", "tokengeo.launch", "run", str(file)]
+            if subprocess.run(command, check=False).returncode:
+                raise UserError(f"{order.name} failed, and its own message is above.")
 
 
-def _check() -> None:
-    from tokengeo.pipeline.graph import Graph
+def check(file: Path) -> None:
+    """`file` has the config, and the name and the wildcards of each job."""
+    from tokengeo.pipeline.order import load
     from tokengeo.pipeline.preflight import run_checks
-    from tokengeo.studies.registry import STAGES, Config
+    from tokengeo.studies.registry import STAGES
 
-    message = json.load(sys.stdin)
-    graph = Graph(STAGES, Config.model_validate(message["config"]))
-    run_checks(graph, (graph[name] for name in message["jobs"]))
+    config, jobs = load(file)
+    run_checks(config, ((STAGES[name], wildcards) for name, wildcards in jobs))
 
 
 def main() -> None:
     """The command line is internal to the rules."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["run", "reuse", "collect", "check"])
-    parser.add_argument("folder", type=Path, nargs="?", help="the run's")
-    parser.add_argument("job", nargs="?", help="such as steer/qwen/0003")
+    parser.add_argument("action", choices=["run", "check"])
+    parser.add_argument("file", type=Path)
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--share-gpus", action="store_true", help="no scheduler hands them out")
     arguments = parser.parse_args()
     _prepare_process(arguments.threads)
     with exit_on_user_error():
         try:
             if arguments.action == "check":
-                _check()
+                check(arguments.file)
             else:
-                _carry_out(arguments)
+                carry_out(arguments.file, arguments.threads)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise

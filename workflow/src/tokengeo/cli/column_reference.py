@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
+from tokengeo.rules.written import written_rules
 from tokengeo.store.outputs import Column, Table
-from tokengeo.studies.registry import STAGES
 
 _INTRODUCTION = """# Columns
 
@@ -14,7 +14,8 @@ other files. `python -m tokengeo.cli.column_reference` prints this page from the
 
 def column_page() -> str:
     """A section for each table that some stage writes."""
-    tables = [(o, stage.name) for stage in STAGES for o in stage.outputs if isinstance(o, Table)]
+    outputs = [(output, rule.stage.name) for rule in written_rules() for output in rule.outputs]
+    tables = [(output, name) for output, name in outputs if isinstance(output, Table)]
     tables.sort(key=lambda entry: entry[0].path)
     return "\n".join([_INTRODUCTION, *(_section(table, rule) for table, rule in tables)])
 

@@ -12,9 +12,10 @@ from tabulate import tabulate
 
 from tokengeo.config.loading import parse_config
 from tokengeo.errors import UserError
+from tokengeo.migration.configs import upgraded_config
 from tokengeo.notebook.runs import Run
 from tokengeo.store.manifest import RUN_MANIFEST, read_manifest
-from tokengeo.store.receipts import changed_settings
+from tokengeo.store.receipts import same_settings
 from tokengeo.studies.registry import STAGES, Config
 
 ABSENT = "-"
@@ -49,7 +50,7 @@ def _with_defaults(config: Mapping[str, Any]) -> Mapping[str, Any]:
     """A key that an earlier release lacked is no difference while it has its default."""
     unnamed = {key: value for key, value in config.items() if key != "run"}
     with suppress(UserError):
-        return parse_config(unnamed, Config).model_dump(mode="json", exclude={"run"})
+        return parse_config(upgraded_config(unnamed), Config).stored()
     return unnamed
 
 
@@ -65,16 +66,13 @@ def _edited_files(runs: Sequence[Run], labels: Sequence[str]) -> Iterator[str]:
     """A template, a PGN file or a model may have changed under the same name."""
     if not all((run.folder / RUN_MANIFEST).is_file() for run in runs):
         return
-    gates_and_pages = {stage.name for stage in STAGES if stage.is_gate or not stage.reusable}
     first, *others = (read_manifest(run.folder).jobs for run in runs)
     for label, jobs in zip(labels[1:], others, strict=True):
-        changes: dict[str, None] = {}
-        for name, job in jobs.items():
-            rule = name.split("/")[0]
-            if name in first and rule not in gates_and_pages:
-                for change in changed_settings(first[name].settings, job.settings):
-                    changes[f"From {labels[0]} to {label}, in {rule}: {change}."] = None
-        yield from changes
+        shared = (name for name in jobs if name in first)
+        differing = (n for n in shared if not same_settings(first[n].settings, jobs[n].settings))
+        rules = dict.fromkeys(name.split("/")[0] for name in differing)
+        if names := [rule for rule in rules if rule in STAGES and STAGES[rule].is_stored]:
+            yield f"{labels[0]} and {label} used other files or programs in: {', '.join(names)}."
 
 
 def _verdicts(claims: Mapping[str, pd.DataFrame]) -> str:

@@ -1,22 +1,28 @@
 """`tokengeo plan`: what a config will cost, before it runs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
+from tokengeo.cli.forecast import Forecast, forecast
 from tokengeo.cli.plan_hours import describe_hours
-from tokengeo.migration.format_1 import adopt
+from tokengeo.migration.configs import upgraded_config
 from tokengeo.pipeline.bundles import Bundle, form_bundles
 from tokengeo.pipeline.estimates import Pilot, PlannedModel
 from tokengeo.pipeline.graph import Graph, PlannedJob
-from tokengeo.pipeline.survey import Action, Status, survey
+from tokengeo.pipeline.preflight import check_users_files
+from tokengeo.pipeline.survey import Action
 from tokengeo.setup.fetched import model_size
-from tokengeo.studies.registry import EVERYTHING, STAGES, STUDIES, Config
+from tokengeo.studies.registry import STUDIES, Config
 
 
 def describe_plan(config: Config, pilot_folder: Path | None) -> str:
     """Each model's costs, the claims that cannot be judged, and the work left in this folder."""
-    graph = Graph(STAGES, config)
+    found = forecast(Path("results", config.run), config)
+    graph, work_left = found.graph, _work_left(found)
     pilot = Pilot.read(pilot_folder) if pilot_folder else None
+    if pilot:
+        pilot = replace(pilot, config=upgraded_config(pilot.config))
     lines = []
     for name, model in config.models.items():
         lines.append(f"{name} ({model.source})")
@@ -26,11 +32,11 @@ def describe_plan(config: Config, pilot_folder: Path | None) -> str:
             "Tokens are for completions that run to the length limit. For hours and significant "
             "points, pass a finished run as --pilot."
         )
-    return "\n".join([*lines, *_warnings(graph), *_work_left(graph, Path("results", config.run))])
+    return "\n".join([*lines, *_warnings(graph), *work_left])
 
 
 def _warnings(graph: Graph) -> list[str]:
-    planned = {job.stage.name for job in graph if job.stage.loads_model}
+    planned = {job.stage.name for job in graph if job.rule.loads_model}
     lines = [
         f"  {line}"
         for study in STUDIES
@@ -42,7 +48,7 @@ def _warnings(graph: Graph) -> list[str]:
 
 def _costs(graph: Graph, model: str, pilot: Pilot | None) -> list[str]:
     size = model_size(graph.config, model)
-    own_jobs = [job for job in graph if job.wildcards.model == model and job.stage.loads_model]
+    own_jobs = [job for job in graph if job.wildcards.model == model and job.rule.loads_model]
     costs: dict[str, str] = {}
     for study in STUDIES:
         rules = {stage.name for stage in study.stages}
@@ -64,30 +70,23 @@ def _with_single_jobs(graph: Graph, jobs: Collection[PlannedJob]) -> list[Bundle
     bundles = form_bundles(graph, jobs, model_size)
     bundled = {job for bundle in bundles for job in bundle}
     single = (job for job in graph if job in jobs and job not in bundled)
-    return [*bundles, *([job] for job in single if job.stage.loads_model)]
+    return [*bundles, *([job] for job in single if job.rule.loads_model)]
 
 
-def _work_left(graph: Graph, folder: Path) -> list[str]:
-    adoption = adopt(graph, folder)
-    statuses = survey(graph, folder, adopted=adoption.receipts)
-    left = _jobs_left(graph, statuses)
-    actions = [statuses[job.name].action for job in left if job.stage.loads_model]
+def _work_left(found: Forecast) -> list[str]:
+    graph, statuses = found.graph, found.statuses
+    wanted = found.needed_jobs()
+    check_users_files(graph.config, wanted)
+    for job in reversed(list(graph)):  # each job comes before the gates that it waits for
+        if job in wanted and statuses[job].action.may_compute:
+            wanted.update(graph.makers(graph.gates(job)))
+    left = [job for job in wanted if statuses[job].action is not Action.NOTHING]
+    actions = [statuses[job].action for job in left if job.rule.loads_model]
     reused = actions.count(Action.REUSE)
-    lines = [*adoption.notes, f"Jobs left to run in this folder: {len(left)}"]
+    lines = [f"Jobs left to run in this folder: {len(left)}"]
     if actions:
         line = f"Model jobs among them: {reused} to reuse, {len(actions) - reused} to compute"
         if unsure := actions.count(Action.COMPUTE_UNLESS_UNCHANGED):
             line += f" ({unsure} only if their inputs come out changed)"
         lines.append(line)
     return lines
-
-
-def _jobs_left(graph: Graph, statuses: Mapping[str, Status]) -> list[PlannedJob]:
-    """The unfinished jobs behind the default target, and the gates of those that may compute."""
-    wanted = {link.producer for link in graph.links(EVERYTHING.outputs)}
-    for job in reversed(list(graph)):  # each job comes before those that it needs
-        if job in wanted:
-            wanted.update(link.producer for link in graph.inputs(job))
-            if statuses[job.name].action.may_compute:
-                wanted.update(link.producer for link in graph.gates(job))
-    return [job for job in wanted if statuses[job.name].action is not Action.NOTHING]

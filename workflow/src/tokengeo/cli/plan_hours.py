@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 from tokengeo.pipeline.bundles import Bundle
 from tokengeo.pipeline.estimates import Pilot, PlannedModel
 from tokengeo.pipeline.graph import Graph, PlannedJob
-from tokengeo.pipeline.stage import AnyStage, WithModel
+from tokengeo.pipeline.rule import WithModel
 from tokengeo.store.receipts import Seconds
 
 SECONDS_PER_HOUR = 3600
@@ -18,22 +17,22 @@ def describe_hours(
     graph: Graph, model: PlannedModel, pilot: Pilot, bundles: Sequence[Bundle]
 ) -> list[str]:
     """A row for each stage that loads the model, and their sum. `bundles` has all of its jobs."""
-    past = Graph(graph.stages, pilot.parsed(type(graph.config)))
+    past = Graph(graph.rules, pilot.parsed(type(graph.config)))
     timed: dict[str, list[Seconds]] = defaultdict(list)
     loads_by_engine: dict[str, list[float]] = defaultdict(list)
     for job in past:
-        is_own = job.wildcards.model == model.name and job.stage.loads_model
+        is_own = job.wildcards.model == model.name and job.rule.loads_model
         if is_own and (seconds := pilot.seconds(job)):
             timed[job.stage.name].append(seconds)
             if seconds.loading:
                 loads_by_engine[_engine(past, job)].append(seconds.loading)
 
-    jobs = [job for bundle in bundles for job in bundle if job.stage.loads_model]
+    jobs = [job for bundle in bundles for job in bundle if job.rule.loads_model]
     counts, loads = Counter(job.stage.name for job in jobs), _count_loads(graph, bundles)
     rows, untimed = {}, []
     for name, job in {job.stage.name: job for job in jobs}.items():
         past_loads = loads_by_engine[_engine(graph, job)]
-        work = _work_seconds(job.stage, counts[name], graph, past, model, timed[name])
+        work = _work_seconds(job, counts[name], graph, past, model, timed[name])
         if work is None:
             untimed.append(name)
             continue
@@ -45,13 +44,13 @@ def describe_hours(
     return lines
 
 
-def _place(stage: AnyStage) -> WithModel[Any]:
-    assert isinstance(stage.place, WithModel)
-    return stage.place
+def _work(job: PlannedJob) -> WithModel:
+    assert job.rule.with_model
+    return job.rule.with_model
 
 
 def _engine(graph: Graph, job: PlannedJob) -> str:
-    uses_backend = _place(job.stage).uses_backend
+    uses_backend = _work(job).uses_backend
     return graph.config.models[job.wildcards.model].backend if uses_backend else "transformers"
 
 
@@ -59,8 +58,8 @@ def _count_loads(graph: Graph, bundles: Sequence[Bundle]) -> Counter[str]:
     """By stage. A bundle loads again whenever a job needs another engine or other weights."""
     loads = Counter[str]()
     for bundle in bundles:
-        jobs = [job for job in bundle if job.stage.loads_model]
-        needs = [(_engine(graph, job), _place(job.stage).untrained) for job in jobs]
+        jobs = [job for job in bundle if job.rule.loads_model]
+        needs = [(_engine(graph, job), _work(job).untrained) for job in jobs]
         for job, (held, needed) in zip(jobs, pairwise([None, *needs]), strict=True):
             if held != needed:
                 loads[job.stage.name] += 1
@@ -68,7 +67,7 @@ def _count_loads(graph: Graph, bundles: Sequence[Bundle]) -> Counter[str]:
 
 
 def _work_seconds(
-    stage: AnyStage,
+    job: PlannedJob,
     jobs: int,
     graph: Graph,
     past: Graph,
@@ -76,13 +75,13 @@ def _work_seconds(
     timed: Sequence[Seconds],
 ) -> float | None:
     """The pilot's time for one job, scaled by the tokens that a job is expected to compute."""
-    place = _place(stage)
-    if place.piloted_seconds:
-        return place.piloted_seconds(graph.config, model)
+    work = _work(job)
+    if work.piloted_seconds:
+        return work.piloted_seconds(graph.config, model)
     if not timed:
         return None
-    past_tokens = place.tokens(past.config)
-    growth = place.tokens(graph.config) / past_tokens if past_tokens else 1
+    past_tokens = work.tokens(past.config)
+    growth = work.tokens(graph.config) / past_tokens if past_tokens else 1
     return jobs * growth * sum(seconds.work for seconds in timed) / len(timed)
 
 

@@ -1,26 +1,28 @@
-"""Print the picture in docs/architecture.md: `python -m tokengeo.cli.rule_picture`."""
+"""Print the picture in the README: `python -m tokengeo.cli.rule_picture`."""
 
 from functools import cache
 
-from tokengeo.studies.registry import STAGES
+from tokengeo.rules.written import written_rules
+
+LAST_RULES = ("chess_figures", "geometry_figures")
 
 
 def rule_picture() -> str:
-    """The stages as a Mermaid graph, without gates, and without arrows that others imply."""
-    stages = {stage.name: stage for stage in STAGES if not stage.is_gate}
-    maker = {output.path: name for name, stage in stages.items() for output in stage.outputs}
-    reads = {name: {maker[each.path] for each in stage.inputs} for name, stage in stages.items()}
+    """The chess study as a Mermaid graph, without gates, and without arrows that others imply."""
+    rules = {rule.stage.name: rule for rule in written_rules()}
+    maker = {output.path: name for name, rule in rules.items() for output in rule.outputs}
+    reads = {name: {maker[each.path] for each in rule.reads} for name, rule in rules.items()}
 
     @cache
     def ancestors(name: str) -> frozenset[str]:
         return frozenset(reads[name]).union(*map(ancestors, reads[name]))
 
+    shown = [name for name in rules if name in set(LAST_RULES).union(*map(ancestors, LAST_RULES))]
     lines = ["```mermaid", "flowchart TD"]
-    for name in stages:
-        implied = frozenset[str]().union(*map(ancestors, reads[name]))
-        if direct := sorted(reads[name] - implied):
+    for name in shown:
+        if direct := sorted(reads[name].difference(*map(ancestors, reads[name]))):
             lines.append(f"    {' & '.join(direct)} --> {name}")
-    with_model = ",".join(name for name, stage in stages.items() if stage.loads_model)
+    with_model = ",".join(name for name in shown if rules[name].loads_model)
     lines += ["    classDef model fill:#fc8,color:#000", f"    class {with_model} model", "```"]
     return "\n".join(lines)
 

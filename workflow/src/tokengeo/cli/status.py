@@ -15,14 +15,9 @@ from tokengeo.errors import UserError
 from tokengeo.migration.inventories import inventory_of
 from tokengeo.pipeline.inventory import NOT_MADE, FingerprintedInventory, Inventory
 from tokengeo.pipeline.survey import Action, State
+from tokengeo.report.report_page import PAGE
 from tokengeo.store.files import RUN_CONFIG
-from tokengeo.studies.registry import EVERYTHING, STAGES, Config
-
-_NEXT = {
-    Action.REUSE: "reuse",
-    Action.COMPUTE: "compute",
-    Action.COMPUTE_UNLESS_UNCHANGED: "compute if inputs change",
-}
+from tokengeo.studies.registry import STAGES, Config
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ def describe_run(folder: Path) -> str:
     except UserError as error:
         lines = [
             *_overview(folder, _recorded_jobs(inventory)),
-            f"This is by the run's own records. It cannot be continued here as it is. {error}",
+            f"This is by the run's own records. {error}",
         ]
         return "\n".join(lines)
     own_config = folder / RUN_CONFIG
@@ -58,19 +53,20 @@ def _describe(folder: Path, found: Forecast, files: Sequence[Path]) -> str:
     needed, jobs = found.needed_jobs(), []
     pending: dict[Action, list[bool]] = defaultdict(list)  # whether each job loads a model
     for job in found.graph:
-        status = found.statuses[job.name]
+        status = found.statuses[job]
         if job.stage.is_gate or (job not in needed and status.state is State.MISSING):
             continue
         action = status.action if job in needed else Action.NOTHING
-        pending[action].append(job.stage.loads_model)
-        model, next_step = job.wildcards.model, _NEXT.get(action, "")
-        jobs.append(_Job(job.stage.name, model, status.state, status.reason, next_step))
+        pending[action].append(job.rule.loads_model)
+        next_step = "" if action is Action.NOTHING else action
+        reason = status.reason.text if status.reason else ""
+        jobs.append(_Job(job.stage.name, job.wildcards.model, status.state, reason, next_step))
 
-    lines = [*_overview(folder, jobs), *found.notes]
+    lines = _overview(folder, jobs)
     work = [
-        f"  {phrase}: {len(pending[action])} ({pending[action].count(True)} with a model)"
-        for action, phrase in _NEXT.items()
-        if pending[action]
+        f"  {action}: {len(pending[action])} ({pending[action].count(True)} with a model)"
+        for action in Action
+        if pending[action] and action is not Action.NOTHING
     ]
     if not work:
         return "\n".join([*lines, "Nothing is left to do."])
@@ -78,7 +74,7 @@ def _describe(folder: Path, found: Forecast, files: Sequence[Path]) -> str:
 
 
 def _recorded_jobs(inventory: Inventory) -> list[_Job]:
-    gates = {stage.name for stage in STAGES if stage.is_gate}
+    gates = {name for name, stage in STAGES.items() if stage.is_gate}
     makers = {path: job for path, job in inventory.makers.items() if job.split("/")[0] not in gates}
     faults = inventory.faults(makers, checksums=True)
     jobs, optional = {}, _only_on_request(inventory)
@@ -99,7 +95,7 @@ def _only_on_request(inventory: Inventory) -> set[str]:
     if not isinstance(inventory, FingerprintedInventory):
         return set()
     unreached = dict(inventory.manifest.jobs)
-    waiting = [output.path for output in EVERYTHING.outputs]
+    waiting = [PAGE.path]
     while waiting:
         if job := unreached.pop(inventory.makers.get(waiting.pop(), ""), None):
             waiting += job.inputs

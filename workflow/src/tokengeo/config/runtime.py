@@ -1,9 +1,9 @@
 """How a job runs, as against what it computes. No change here reruns anything."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from tokengeo.config.schema import CoreConfig
+from tokengeo.config.schema import CoreConfig, Vllm
 from tokengeo.paths import VLLM_ENVIRONMENT
 
 
@@ -16,6 +16,7 @@ class Runtime:
     batch_size: int = 192
     cache_gb: float = 2.0
     vllm_python: str = ""
+    vllm: Vllm = field(default_factory=Vllm)
 
     @classmethod
     def from_config(cls, config: CoreConfig, model: str) -> "Runtime":
@@ -27,4 +28,5 @@ class Runtime:
             batch_size=config.resources.batch_size,
             cache_gb=config.resources.cache_gb,
             vllm_python=os.path.expanduser(config.vllm.python or VLLM_ENVIRONMENT / "bin/python"),
+            vllm=config.vllm,
         )

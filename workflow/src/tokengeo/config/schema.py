@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from tokengeo.config.fields import Count, Name, Positive, Section, Whole
 from tokengeo.config.forks import Holonomy
+from tokengeo.config.private import without_secrets
 
 
 class Size(Section):
@@ -58,8 +59,12 @@ class Vllm(Section):
         None, description="A site's interpreter that has vLLM. Null: build `envs/vllm.txt`."
     )
     batch_invariant: bool = Field(True, description="Ask for it on GPUs that support it.")
-    engine: dict[str, Any] = Field({}, description="Further arguments of `vllm.LLM`.")
-    environment: dict[str, str] = Field({}, description="Environment variables of the engine.")
+    engine: dict[str, Any] = Field(
+        {}, description="Further arguments of `vllm.LLM`. A token or a key is not stored."
+    )
+    environment: dict[str, str] = Field(
+        {}, description="Environment variables of the engine. None is stored."
+    )
 
 
 class Resources(Section):
@@ -111,6 +116,11 @@ class CoreConfig(Section):
     plots: Plots = Plots()
     vllm: Vllm = Vllm()
     resources: Resources = Resources()
+
+    def stored(self) -> dict[str, Any]:
+        """As a run records it: with no secret, and without `run`, since its folder names it."""
+        values = self.model_dump(mode="json", exclude={"run"})
+        return values | {"vllm": without_secrets(values["vllm"])}
 
     def studying(self, study: str) -> list[str]:
         """The names of the models in a study."""

@@ -42,7 +42,7 @@ def _check_machine(backend: str, setup: Setup, weights_gb: float) -> list[Findin
     python, variables = sys.executable, None
     if backend == "vLLM" and setup.vllm_python:
         python = setup.vllm_python
-        variables = worker_variables(python, setup.vllm_options["environment"])
+        variables = worker_variables(python, setup.vllm.environment)
     try:
         machine = look_at_machine(python, variables)
     except UserError as error:

@@ -129,7 +129,7 @@ def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> F
     check = f"{backend} memory"
     usable_gb = sum(gpu.free_gb for gpu in gpus)
     if backend == "vLLM":
-        usable_gb *= setup.vllm_options["engine"].get("gpu_memory_utilization", VLLM_MEMORY_SHARE)
+        usable_gb *= setup.vllm.engine.get("gpu_memory_utilization", VLLM_MEMORY_SHARE)
     sizes = f"{usable_gb:.1f} GB for {weights_gb:.1f} GB of weights"
     if weights_gb >= usable_gb:
         halve = ", set its `dtype` to bfloat16" if setup.dtype == "float32" else ""

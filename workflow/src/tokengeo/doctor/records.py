@@ -1,7 +1,9 @@
 """What the doctor is told, and what it answers."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
+
+from tokengeo.config.schema import Vllm
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Setup:
     dtype: str
     cache_gb: float
     vllm_python: str | None  # None if no job of this model uses vLLM
-    vllm_options: dict[str, Any]  # the keyword arguments of its `open_backend`
+    vllm: Vllm
 
 
 @dataclass(frozen=True)

@@ -56,19 +56,19 @@ class Trial:
 
     def _open(self, backend: str) -> AbstractContextManager[Backend]:
         setup = self._setup
+        sizes = {"kv_cache_memory_bytes": VLLM_CACHE_BYTES, "max_model_len": CONTEXT}
         runtime = Runtime(
             device=setup.device,
             gpus=math.gcd(max(1, setup.gpus), MINIATURE_KEY_HEADS),
             vllm_python=setup.vllm_python or "",
+            vllm=setup.vllm.model_copy(update={"engine": setup.vllm.engine | sizes}),
             batch_size=4,  # fewer than the branches, so that the batch is refilled
             cache_gb=0.1,
         )
         arguments = (self._folder, setup.dtype, LIMITS, CONTEXT, runtime)
         if backend == "transformers":
             return transformers_backend.open_backend(*arguments)
-        sizes = {"kv_cache_memory_bytes": VLLM_CACHE_BYTES, "max_model_len": CONTEXT}
-        options = {**setup.vllm_options, "engine": setup.vllm_options["engine"] | sizes}
-        return vllm_backend.open_backend(*arguments, **options)
+        return vllm_backend.open_backend(*arguments)
 
     def _generate(self, backend: str) -> Iterator[Finding]:
         answers = {"one": [TOKENS[0], TOKENS[1]], "other": [TOKENS[0], TOKENS[2]]}

@@ -1,6 +1,7 @@
 """What a search will cost and find, by a guess or from a pilot."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +54,11 @@ def estimate_search(
     seconds_per_token = costs["search_seconds"].sum() / costs["generated_tokens"].sum()
     significant_share = answers["significant"].sum() / max(1, len(answers))
     return SearchEstimate(swaps, tokens, swaps * significant_share, tokens * seconds_per_token)
+
+
+def piloted_search(study: ForkStudy[Config]) -> Callable[[Config, PlannedModel], float | None]:
+    """The `piloted_seconds` of a study's search."""
+    return lambda config, model: estimate_search(study, config, model).seconds
 
 
 def _read_shards(

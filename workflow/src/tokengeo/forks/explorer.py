@@ -11,16 +11,11 @@ from tokengeo.forks.diffs import word_diff
 from tokengeo.forks.outputs import ForkOutputs
 from tokengeo.forks.ranks import RUNNER_UP
 from tokengeo.pipeline.job import Job
-from tokengeo.store.outputs import Output, Table
+from tokengeo.store.outputs import Table
 from tokengeo.store.tables import read_table
 
 MAX_LISTED = 5000  # swaps, which keeps the page small; those in the plot are listed in any case
 Entry = dict[Any, Any]
-
-
-def explorer_inputs(outputs: ForkOutputs) -> tuple[Output, ...]:
-    """What `Explorer.of` reads."""
-    return outputs.greedy, outputs.swaps, outputs.activations, outputs.holonomy
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from typing import Generic
 import pandas as pd
 
 from tokengeo.config.forks import Branches, Sampling, Search, Steering
+from tokengeo.forks import workload
 from tokengeo.forks.outputs import ForkOutputs
 from tokengeo.forks.task import AnyAsking, AnyTask
 from tokengeo.pipeline.stage import Config, Wildcards, per_model, per_shard
-from tokengeo.store.outputs import Output, Record, Table
+from tokengeo.store.outputs import Record, Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,12 +36,6 @@ class ForkStudy(Generic[Config]):
     prompt_tokens: Callable[[Config], float]  # about how long a prompt is, for time limits
     how_to_shorten: str  # advice for prompts that do not fit the context
     layer: Record | None = None  # names the layer of a model that has none; else the middle one
-    gates: tuple[Output, ...] = ()  # of tools that the answers will need
-
-    @property
-    def follows_others(self) -> bool:
-        """Whether its model jobs go where a profile sends those of the rules without a prefix."""
-        return bool(self.rule_prefix)
 
     def shards(self, config: Config) -> list[Wildcards]:
         """A job for each model and shard of problems."""
@@ -63,3 +58,22 @@ class ForkStudy(Generic[Config]):
     def sampled_models(self, config: Config) -> list[Wildcards]:
         """A job for each model, unless nothing is sampled."""
         return per_model(self.name)(config) if self.sampling(config).continuations else []
+
+    def completion_tokens(self, config: Config) -> float:
+        """About how many one shard of the search computes."""
+        return workload.completion_tokens(self.search(config), self.branches(config).top_k)
+
+    def activation_tokens(self, config: Config) -> float:
+        """The same for a shard of activations."""
+        top_k = self.branches(config).top_k
+        return workload.activation_tokens(self.search(config), self.prompt_tokens(config), top_k)
+
+    def steering_tokens(self, config: Config) -> float:
+        """The same for a shard of steering."""
+        sections = self.search(config), self.steering(config)
+        return workload.steering_tokens(*sections, self.prompt_tokens(config))
+
+    def sampling_tokens(self, config: Config) -> float:
+        """The same for a shard of sampling, however many swaps turn out to be flagged."""
+        sections = self.search(config), self.sampling(config), self.branches(config).top_k
+        return max(workload.sampling_tokens(*sections, flagged) for flagged in (0, 1))

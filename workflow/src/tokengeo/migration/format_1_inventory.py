@@ -3,17 +3,22 @@
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from tokengeo.migration.format_1_layout import old_outputs
-from tokengeo.migration.invocations import PROVENANCE, invocation_files, true_date
 from tokengeo.pipeline.inventory import GONE, NOT_MADE, Fault, Inventory
+from tokengeo.pipeline.provenance import invocation_files
+from tokengeo.pipeline.reasons import describe_change
 from tokengeo.pipeline.survey import State
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.files import DamagedStoreError, read_record
-from tokengeo.store.outputs import last_written
-from tokengeo.store.receipts import changed_settings
+from tokengeo.store.outputs import MANIFEST, is_folder, is_there
+
+PROVENANCE = "provenance.json"
+# An invocation's file is named after the moment at which it was written.
+DATE_TOLERANCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Format1Inventory(Inventory):
 
     def __init__(self, folder: Path) -> None:
         self._calls = [
-            _Call(file, read_record(file)["config"], true_date(file))
+            _Call(file, read_record(file)["config"], _true_date(file))
             for file in invocation_files(folder)
         ]
         self._has_dates = all(call.started for call in self._calls)
@@ -48,7 +53,7 @@ class Format1Inventory(Inventory):
     def faults(self, paths: Iterable[str], *, checksums: bool) -> dict[str, Fault]:
         faults = {}
         for path in paths:
-            if not last_written(self.folder / path).is_file():
+            if not is_there(self.folder / path):
                 faults[path] = GONE if self._is_finished else NOT_MADE
             elif reason := self._mismatch(path):
                 faults[path] = Fault(State.STALE, reason)
@@ -63,14 +68,17 @@ class Format1Inventory(Inventory):
         for call in self._possible_makers(path, keys):
             if model and model not in call.config["models"]:
                 continue
-            if changes := changed_settings(_settings(call.config, keys), wanted):
-                made = "made it" if self._has_dates else "may have made it"
-                return f"the call in invocations/{call.file.name} {made}, and {changes[0]}"
+            for key, value in sorted(_settings(call.config, keys).items()):
+                if value != wanted[key]:
+                    made = "made it" if self._has_dates else "may have made it"
+                    change = describe_change(key, value, wanted[key])
+                    return f"the call in invocations/{call.file.name} {made}, and {change}"
         return None
 
     def _possible_makers(self, path: str, keys: Iterable[str]) -> list[_Call]:
         if self._has_dates:
-            written = last_written(self.folder / path).stat().st_mtime
+            file = self.folder / path
+            written = (file / MANIFEST if is_folder(file) else file).stat().st_mtime
             return [call for call in self._calls if call.started and call.started <= written][-1:]
         if not self._is_finished:
             return self._calls
@@ -78,6 +86,12 @@ class Format1Inventory(Inventory):
         wanted = _settings(self.config, keys)
         agreeing = (n for n, c in enumerate(self._calls) if _settings(c.config, keys) == wanted)
         return self._calls[max(agreeing, default=0) :]
+
+
+def _true_date(invocation: Path) -> float | None:
+    """When the call started, by the clock that dates its outputs. None if a copy has reset it."""
+    named, written = datetime.fromisoformat(invocation.stem).timestamp(), invocation.stat().st_mtime
+    return written if abs(written - named) < DATE_TOLERANCE_SECONDS else None
 
 
 def _settings(config: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:

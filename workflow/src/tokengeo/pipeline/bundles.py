@@ -10,18 +10,16 @@ from collections.abc import Callable, Collection, Iterator
 from tokengeo.config.schema import CoreConfig, Size
 from tokengeo.pipeline.graph import Graph, PlannedJob
 from tokengeo.pipeline.resources import work_minutes
-from tokengeo.pipeline.stage import AnyStage, OnCpu, WithModel
+from tokengeo.pipeline.rule import Rule
 
 Bundle = list[PlannedJob]  # in an order that can be run; the first loads a model
 SizeOf = Callable[[CoreConfig, str], Size]
 
 
-def may_join(stage: AnyStage) -> bool:
-    """Whether a stage's jobs can be part of a bundle."""
-    place = stage.place
-    if isinstance(place, WithModel):
-        return stage.loads_model and not place.size
-    return isinstance(place, OnCpu) and place.brief
+def _may_join(rule: Rule) -> bool:
+    if rule.with_model:
+        return rule.loads_model and not rule.with_model.size
+    return rule.is_brief
 
 
 def form_bundles(graph: Graph, jobs: Collection[PlannedJob], size_of: SizeOf) -> list[Bundle]:
@@ -38,8 +36,8 @@ def form_bundles(graph: Graph, jobs: Collection[PlannedJob], size_of: SizeOf) ->
     for together in _without_waiting(graph, jobs):
         by_stage = defaultdict(list)
         for job in together:
-            if isinstance(job.stage.place, WithModel):
-                by_stage[job.stage.place, job.stage.name].append(job)
+            if job.rule.with_model:
+                by_stage[job.rule.with_model, job.stage.name].append(job)
         if len(together) < 2:
             continue
         model = together[0].wildcards.model
@@ -59,12 +57,10 @@ def _without_waiting(graph: Graph, jobs: Collection[PlannedJob]) -> list[list[Pl
 
     A job's round counts the times that a chain of its inputs leaves a model's jobs.
     """
-    joining = {job for job in jobs if may_join(job.stage)}
-    earlier = {
-        job: {link.producer for link in (*graph.inputs(job), *graph.gates(job))} for job in graph
-    }
+    joining = {job for job in jobs if _may_join(job.rule)}
+    earlier = {job: set(graph.makers([*graph.inputs(job), *graph.gates(job)])) for job in graph}
     # A brief job is worth a GPU's wait only if it stands between two that need the model.
-    brief = {job for job in joining if not job.stage.loads_model}
+    brief = {job for job in joining if job.rule.is_brief}
     feeding = {producer for job in joining - brief for producer in earlier[job]}
     joining -= {job for job in brief if job not in feeding or earlier[job].isdisjoint(joining)}
 
@@ -84,8 +80,8 @@ def _without_waiting(graph: Graph, jobs: Collection[PlannedJob]) -> list[list[Pl
 
 def _in_order(jobs: list[PlannedJob]) -> list[PlannedJob]:
     """Jobs on untrained weights come last, which spares a load. Brief jobs do not come first."""
-    jobs = sorted(jobs, key=lambda job: getattr(job.stage.place, "untrained", False))
-    first = next((index for index, job in enumerate(jobs) if job.stage.loads_model), len(jobs))
+    jobs = sorted(jobs, key=lambda job: getattr(job.rule.with_model, "untrained", False))
+    first = next((index for index, job in enumerate(jobs) if job.rule.loads_model), len(jobs))
     return jobs[first:]
 
 

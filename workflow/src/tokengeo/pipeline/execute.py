@@ -1,7 +1,8 @@
-"""Carry out one job: take outputs with its fingerprint if any exist, or else compute them."""
+"""Carry out one job: link the result with its fingerprint, after computing it if there is none."""
 
+import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -9,96 +10,150 @@ from pathlib import Path
 from tokengeo.config.runtime import Runtime
 from tokengeo.errors import UserError
 from tokengeo.models.slot import SLOT
-from tokengeo.pipeline.fingerprint import Recipe, fingerprint, make_receipt, stored_inputs
-from tokengeo.pipeline.gpus import claim_gpus
-from tokengeo.pipeline.graph import Graph, PlannedJob
+from tokengeo.pipeline.fingerprint import Recipe
 from tokengeo.pipeline.job import InputFile, Job
-from tokengeo.pipeline.stage import WithModel
-from tokengeo.store.checksums import checksum
-from tokengeo.store.outputs import Output, last_written
-from tokengeo.store.receipts import Seconds, receipt_path, write_receipt
-from tokengeo.store.reuse import Finder, Source
+from tokengeo.pipeline.order import Order
+from tokengeo.pipeline.stage import AnyStage
+from tokengeo.pipeline.survey import gate_recipe
+from tokengeo.store.contents import contents_digest
+from tokengeo.store.files import DamagedStoreError
+from tokengeo.store.outputs import Output, is_there
+from tokengeo.store.own_files import restated
+from tokengeo.store.receipts import (
+    Receipt,
+    Seconds,
+    StoredOutput,
+    read_receipt,
+    receipt_path,
+    same_settings,
+    write_receipt,
+)
+from tokengeo.store.results import RECEIPT, SCRATCH, Result, Store, stored_name
+from tokengeo.store.writer import check_writer
 
 
-def find_reusable(job: PlannedJob, graph: Graph, folder: Path, finder: Finder) -> Source | None:
-    """Outputs that can stand in for the job's, given its inputs as they are on disk."""
-    if job.stage.is_gate or not job.stage.reusable:
-        return None
-    inputs = stored_inputs(job, graph, folder)
-    wanted = fingerprint(job, graph, Recipe.of(job, graph, folder), inputs)
-    return finder.find(job.stage.name, wanted)
+def execute(order: Order, stage: AnyStage, store: Store, threads: int) -> None:
+    """The job's outputs and its receipt are in the run's folder afterwards."""
+    check_writer(order.folder, order.invocation)
+    recipe, contents = _recipe(order, stage), _input_contents(order)
+    paths = list(order.outputs.values())
+    fingerprint = recipe.fingerprint(order.inputs, contents, paths)
 
+    def compute(files: Mapping[Output, Path]) -> Receipt:
+        seconds = _run(order, stage, files, threads)
+        outputs = tuple(StoredOutput.of(path, files[each]) for each, path in order.outputs.items())
+        made_of = recipe.code, recipe.settings, contents
+        return Receipt(fingerprint, *made_of, outputs, seconds, order.invocation)
 
-def reuse(job: PlannedJob, graph: Graph, folder: Path) -> None:
-    """Carry out a job that was given no resources to compute with."""
-    if source := find_reusable(job, graph, folder, Finder(folder)):
-        _carry_out(job, graph, folder, source)
+    written = {**order.outputs, **order.logs}
+    if not stage.is_stored:
+        receipt = compute({output: order.folder / path for output, path in written.items()})
     else:
+        if not (result := _reusable(order, store, fingerprint)):
+            with store.adding(fingerprint) as scratch:
+                files = {output: scratch / stored_name(path) for output, path in written.items()}
+                write_receipt(scratch / RECEIPT, compute(files))
+            result = store.own(fingerprint)
+        assert result
+        receipt = _link(order, store, result)
+    own = replace(
+        receipt, inputs=contents, invocation=order.invocation, waited_for=order.waited_for
+    )
+    write_receipt(receipt_path(order.folder, order.name), own)
+
+
+def find_result(store: Store, fingerprint: str, forced_in: str | None) -> Result | None:
+    """A forced job takes only what its own invocation computed, in a bundle or a failed attempt."""
+    result = store.find(fingerprint)
+    return result if result and forced_in in (None, result.receipt.invocation) else None
+
+
+def _reusable(order: Order, store: Store, fingerprint: str) -> Result | None:
+    if found := find_result(store, fingerprint, order.invocation if order.forced else None):
+        print(f"Reused from {found.folder}, which has the same fingerprint.")
+        if not store.own(fingerprint):
+            store.take(found)
+        if result := store.own(fingerprint):
+            return result
+    if order.links_only:
+        raise UserError(f"The result that {order.name} was to link is gone. Run it again.")
+    return None
+
+
+def _link(order: Order, store: Store, result: Result) -> Receipt:
+    check_writer(order.folder, order.invocation)
+    receipt_path(order.folder, order.name).unlink(missing_ok=True)
+    for path in (*order.outputs.values(), *order.logs.values()):
+        if stored_name(path) in result.files:
+            store.link(result, path)
+    # The result may be that of another model's name, or of another shard's number.
+    stored = {stored_name(output.path): output for output in result.receipt.outputs}
+    outputs = (replace(stored[stored_name(path)], path=path) for path in order.outputs.values())
+    return replace(result.receipt, outputs=tuple(outputs))
+
+
+def _recipe(order: Order, stage: AnyStage) -> Recipe:
+    recipe = Recipe.of(stage, order.config, order.wildcards)
+    if stage.is_gate:
+        recipe = gate_recipe(recipe, order.folder)
+    if not same_settings(recipe.settings, order.settings):
         raise UserError(
-            f"The outputs that {job.name} was to reuse are gone. Run the workflow again."
+            f"A file or a program that {order.name} uses is not as it was when this run started. "
+            "Run the workflow again."
         )
+    return recipe
 
 
-def execute(
-    job: PlannedJob, graph: Graph, folder: Path, *, threads: int, forced: bool, shares_gpus: bool
-) -> None:
-    """Carry out a job. With `shares_gpus`, no scheduler has given it GPUs of its own."""
-    source = None if forced else find_reusable(job, graph, folder, Finder(folder))
-    _carry_out(job, graph, folder, source, threads, shares_gpus)
+def _input_contents(order: Order) -> dict[str, str]:
+    """As they are on disk, checked against their receipts."""
+    contents = {}
+    for file in order.inputs:
+        place = file.location(order.folder)
+        if not file.maker:
+            contents[file.path] = contents_digest(place)
+            continue
+        receipt = read_receipt(receipt_path(order.folder, file.maker))
+        stated = (
+            next((o for o in receipt.outputs if o.path == file.path), None) if receipt else None
+        )
+        if not (stated and stated.is_intact_at(place)):
+            raise DamagedStoreError(place, "it is not as its job left it")
+        contents[file.path] = stated.contents
+    return contents
 
 
-def _carry_out(
-    job: PlannedJob,
-    graph: Graph,
-    folder: Path,
-    source: Source | None,
-    threads: int = 1,
-    shares_gpus: bool = False,
-) -> None:
-    # Both are read first, so that a file edited while the job runs is not taken for the one used.
-    recipe, inputs = Recipe.of(job, graph, folder), stored_inputs(job, graph, folder)
-    receipt = receipt_path(folder, job.name)
-    receipt.unlink(missing_ok=True)
-    if source:
-        source.copy_to(folder, job.outputs)
-        copied = [checksum(folder / path) for path in job.outputs]
-        if copied != [output.checksum for output in source.receipt.outputs]:
-            raise UserError(f"{source.folder} changed while it was read. Run the workflow again.")
-        print(f"Reused from {source.folder}, which has the same fingerprint.")
-        seconds = source.receipt.seconds
-    else:
-        seconds = _compute(job, graph, folder, threads, shares_gpus)
-    for path in job.outputs:
-        if not last_written(folder / path).is_file():
-            raise RuntimeError(f"The stage {job.stage.name} did not write {path}.")
-    made = make_receipt(job, graph, recipe, inputs, folder)
-    write_receipt(receipt, replace(made, seconds=seconds))
+def _run(order: Order, stage: AnyStage, outputs: Mapping[Output, Path], threads: int) -> Seconds:
+    model = order.wildcards.model
+    runtime = Runtime.from_config(order.config, model) if model else Runtime()
+    params = stage.params(order.config, order.wildcards)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=order.folder) as scratch:
+        inputs: dict[Output, list[InputFile]] = {declared: [] for declared in order.reads}
+        for number, file in enumerate([*order.inputs, *order.gates]):
+            if not file.maker:
+                copy = restated(Path(file.path), file.declared, Path(scratch, str(number)))
+                file = replace(file, path=str(copy))
+            inputs[file.declared].append(file)
+        job = Job(order.folder, inputs, outputs, threads, runtime)
 
-
-def _compute(
-    job: PlannedJob, graph: Graph, folder: Path, threads: int, shares_gpus: bool
-) -> Seconds:
-    stage, model = job.stage, job.wildcards.model
-    inputs: dict[Output, list[InputFile]] = {
-        declared: [] for declared in (*stage.inputs, *stage.gates)
-    }
-    for link in (*graph.inputs(job), *graph.gates(job)):
-        inputs[link.declared].append(InputFile(folder / link.path, link.producer.wildcards.model))
-    outputs = {
-        declared: folder / path for declared, path in zip(stage.outputs, job.outputs, strict=True)
-    }
-    runtime = Runtime.from_config(graph.config, model) if model else Runtime()
-    params = stage.params(graph.config, job.wildcards)
-
-    with ExitStack() as stack:
-        if isinstance(stage.place, WithModel) and runtime.gpus and shares_gpus:
-            stack.enter_context(claim_gpus(runtime.gpus))
+        _check_sources(order, stage)
         started, loading_before = time.monotonic(), SLOT.loading_seconds
-        importing = _import_model_libraries() if stage.loads_model else 0
-        stage.run(Job(folder, inputs, outputs, threads, runtime), params)
+        importing = _import_model_libraries() if order.loads_model else 0
+        stage.run(job, params)
         if loading := SLOT.loading_seconds - loading_before:
             loading += importing
-        return Seconds(loading, work=time.monotonic() - started - loading)
+        seconds = Seconds(loading, work=time.monotonic() - started - loading)
+        _check_sources(order, stage)
+    for output in order.outputs:
+        if not is_there(outputs[output]):
+            raise RuntimeError(f"The stage {stage.name} did not write {output.path}.")
+    return seconds
+
+
+def _check_sources(order: Order, stage: AnyStage) -> None:
+    """A file outside the run, such as a model's weights, may be replaced while a job reads it."""
+    _recipe(order, stage)
+    for file in order.inputs:
+        file.declared.check_source(file.location(order.folder))
 
 
 def _import_model_libraries() -> float:

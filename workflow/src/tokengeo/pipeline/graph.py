@@ -1,12 +1,15 @@
-"""The jobs of a config, and which of them reads what."""
+"""The jobs that the rules make of a config, and which of them reads what."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
 
 from tokengeo.config.schema import CoreConfig
+from tokengeo.errors import UserError
+from tokengeo.pipeline.job import InputFile
+from tokengeo.pipeline.rule import Input, Rule
 from tokengeo.pipeline.stage import AnyStage, Wildcards
 from tokengeo.store.outputs import Output
 
@@ -18,56 +21,49 @@ def fill(pattern: str, wildcards: Wildcards) -> str:
 
 @dataclass(frozen=True, eq=False)
 class PlannedJob:
-    """One job of a stage."""
+    """One job of a rule."""
 
-    stage: AnyStage
+    rule: Rule
     wildcards: Wildcards
+
+    @property
+    def stage(self) -> AnyStage:
+        """What it runs."""
+        return self.rule.stage
 
     @cached_property
     def name(self) -> str:
         """As in `steer/qwen/0003`."""
-        return fill(self.stage.job_pattern, self.wildcards)
+        return fill(self.rule.job_pattern, self.wildcards)
 
     @cached_property
     def outputs(self) -> list[str]:
         """Their paths within the run's folder."""
-        return [fill(output.path, self.wildcards) for output in self.stage.outputs]
-
-
-@dataclass(frozen=True)
-class Link:
-    """One file that a job makes and another may use."""
-
-    declared: Output
-    producer: PlannedJob
-
-    @property
-    def path(self) -> str:
-        """Within the run's folder."""
-        return fill(self.declared.path, self.producer.wildcards)
+        return [fill(output.path, self.wildcards) for output in self.rule.outputs]
 
 
 class Graph:
     """Iterating yields each job after those that it reads or waits for."""
 
-    def __init__(self, stages: Sequence[AnyStage], config: CoreConfig) -> None:
+    def __init__(self, rules: Iterable[Rule], config: CoreConfig) -> None:
         self.config = config
-        self._maker = {output.path: stage.name for stage in stages for output in stage.outputs}
+        self._maker = {output.path: rule for rule in rules for output in rule.outputs}
         earlier = {
-            s.name: [self._maker[o.path] for o in self._made((*s.inputs, *s.gates))] for s in stages
+            rule: [self._maker[output.path] for output in (*rule.reads, *rule.gates)]
+            for rule in dict.fromkeys(self._maker.values())
         }
-        by_name = {stage.name: stage for stage in stages}
-        self.stages = [by_name[name] for name in TopologicalSorter(earlier).static_order()]
+        self.rules = list(TopologicalSorter(earlier).static_order())
         self._jobs: dict[str, PlannedJob] = {}
-        # By stage, model and shard, where None stands for any.
-        self._index: dict[tuple[str, str | None, int | None], list[PlannedJob]] = defaultdict(list)
-        for stage in self.stages:
-            for wildcards in stage.jobs(config):
-                job = PlannedJob(stage, wildcards)
+        self._inputs: dict[PlannedJob, list[InputFile]] = {}
+        # By rule, model and shard, where None stands for any.
+        self._index: dict[tuple[Rule, str | None, int | None], list[PlannedJob]] = defaultdict(list)
+        for rule in self.rules:
+            for wildcards in rule.stage.jobs(config):
+                job = PlannedJob(rule, wildcards)
                 self._jobs[job.name] = job
                 for model in (wildcards.model, None):
                     for shard in (wildcards.shard, None):
-                        self._index[stage.name, model, shard].append(job)
+                        self._index[rule, model, shard].append(job)
 
     def __iter__(self) -> Iterator[PlannedJob]:
         return iter(self._jobs.values())
@@ -78,43 +74,63 @@ class Graph:
     def __contains__(self, name: str) -> bool:
         return name in self._jobs
 
-    def inputs(self, job: PlannedJob) -> list[Link]:
+    def inputs(self, job: PlannedJob) -> list[InputFile]:
         """The files that the job reads."""
-        unused = job.stage.unused_inputs(self.config) if job.stage.unused_inputs else ()
-        links = self.links([output for output in job.stage.inputs if output not in unused], job)
-        for output, companion in job.stage.only_beside:
-            models = {link.producer.wildcards.model for link in self.links([companion], job)}
-            links = [
-                link
-                for link in links
-                if link.declared != output or link.producer.wildcards.model in models
-            ]
-        return links
+        if job not in self._inputs:
+            named = job.rule.inputs.values()
+            self._inputs[job] = [file for each in named for file in self.files(each, job)]
+        return self._inputs[job]
 
-    def gates(self, job: PlannedJob) -> list[Link]:
+    def gates(self, job: PlannedJob) -> list[InputFile]:
         """The checks that must be passed before the job computes."""
-        return self.links(job.stage.gates, job)
+        return self.files(Input(job.rule.gates), job)
 
-    def links(self, outputs: Iterable[Output], reader: PlannedJob | None = None) -> list[Link]:
-        """Every file of these outputs, or those of the `reader`'s own model and shard."""
-        links = []
-        for output in self._made(outputs):
+    def files(self, wanted: Input, reader: PlannedJob | None = None) -> list[InputFile]:
+        """Every file of an input, or those of the `reader`'s own model and shard."""
+        if wanted.study and not self.config.studying(wanted.study):
+            return []
+        files, own = [], reader.rule.job_pattern if reader else ""
+        for output in wanted.outputs:
             model = shard = None
-            if reader and "{model}" in output.path and "{model}" in reader.stage.job_pattern:
+            if reader and "{model}" in output.path and "{model}" in own:
                 model = reader.wildcards.model
-            if reader and "{shard}" in output.path and "{shard}" in reader.stage.job_pattern:
-                shard = None if output in reader.stage.every_shard_of else reader.wildcards.shard
-            producers = self._index.get((self._maker[output.path], model, shard), [])
-            links += [Link(output, producer) for producer in producers]
-        return links
+            if reader and "{shard}" in output.path and "{shard}" in own and not wanted.every_shard:
+                shard = reader.wildcards.shard
+            maker = self._maker[wanted.only_beside.get(output, output).path]
+            for job in self._index.get((maker, model, shard), []):
+                name = fill(self._maker[output.path].job_pattern, job.wildcards)
+                path = fill(output.path, job.wildcards)
+                files.append(InputFile(output, path, job.wildcards.model, name))
+        return files
 
-    def behind(self, outputs: Iterable[Output]) -> set[PlannedJob]:
-        """The jobs that make these outputs, and all that they read."""
-        needed = {link.producer for link in self.links(outputs)}
-        for job in reversed(self._jobs.values()):  # each job comes before those that it needs
-            if job in needed:
-                needed.update(link.producer for link in self.inputs(job))
+    def makers(self, files: Iterable[InputFile]) -> list[PlannedJob]:
+        """The jobs that make these files, apart from the user's own."""
+        return [self._jobs[name] for name in dict.fromkeys(file.maker for file in files) if name]
+
+    def behind(self, jobs: Iterable[PlannedJob]) -> set[PlannedJob]:
+        """These jobs, and all that they read."""
+        needed, waiting = set(), list(jobs)
+        while waiting:
+            if (job := waiting.pop()) not in needed:
+                needed.add(job)
+                waiting += self.makers(self.inputs(job))
         return needed
 
-    def _made(self, outputs: Iterable[Output]) -> list[Output]:
-        return [o for o in outputs if o.path in self._maker or not o.may_lack_maker]
+    def behind_outputs(self, outputs: Iterable[Output]) -> set[PlannedJob]:
+        """The jobs that make these outputs, and all that they read."""
+        return self.behind(self.makers(self.files(Input(tuple(outputs)))))
+
+    def replace_inputs(self, job: PlannedJob, paths: Mapping[str, Sequence[str]]) -> None:
+        """Have the job read the user's own files in place of some named inputs."""
+        self._inputs[job] = []
+        for name, named in job.rule.inputs.items():
+            files = self.files(named, job)
+            if name in paths:
+                if len(named.outputs) > 1 or len(paths[name]) != len(files):
+                    raise UserError(
+                        f"The input {name} of {job.name} has {len(files)} files. An input of one "
+                        "kind can be replaced, by as many files in the same order."
+                    )
+                pairs = zip(files, paths[name], strict=True)
+                files = [InputFile(file.declared, path, file.model) for file, path in pairs]
+            self._inputs[job] += files

@@ -12,11 +12,10 @@ from typing import Any
 
 from tokengeo.errors import UserError
 from tokengeo.pipeline.survey import State
-from tokengeo.store.checksums import checksum
 from tokengeo.store.files import DamagedStoreError, how_to_rebuild
 from tokengeo.store.manifest import read_manifest
-from tokengeo.store.outputs import last_written
-from tokengeo.store.receipts import Receipt, changed_settings, read_receipt, receipt_path
+from tokengeo.store.outputs import is_there
+from tokengeo.store.receipts import Receipt, read_receipt, receipt_path, same_settings
 
 
 class NotMadeError(UserError):
@@ -77,17 +76,17 @@ class FingerprintedInventory(Inventory):
     def faults(self, paths: Iterable[str], *, checksums: bool) -> dict[str, Fault]:
         lineage, faults = _Lineage(self), {}
         for path in paths:
-            is_there = last_written(self.folder / path).is_file()
+            exists = is_there(self.folder / path)
             receipt = lineage.receipt(path)
-            if receipt is None and not is_there:
+            if receipt is None and not exists:
                 faults[path] = NOT_MADE
             elif mismatch := lineage.mismatch(path):
                 faults[path] = Fault(State.STALE, mismatch.describe(self.makers[path]))
-            elif not is_there:
+            elif not exists:
                 faults[path] = GONE
             elif checksums and receipt:
                 stated = next(output for output in receipt.outputs if output.path == path)
-                if checksum(self.folder / path) != stated.checksum:
+                if not stated.is_intact_at(self.folder / path):
                     faults[path] = Fault(State.DAMAGED, "it is not as its job left it")
         return faults
 
@@ -127,13 +126,15 @@ class _Lineage:
         wanted = self._inventory.manifest.jobs[job]
         if receipt is None:
             return _Mismatch(job, "no fingerprint says what made it")
-        if changes := changed_settings(receipt.settings, wanted.settings):
-            return _Mismatch(job, "; ".join(changes))
-        if list(receipt.inputs) != wanted.inputs:
-            return _Mismatch(job, "the config has other shards or models for it to read")
-        if [output.path for output in receipt.outputs] != wanted.outputs:
+        if not same_settings(receipt.settings, wanted.settings):
+            return _Mismatch(job, wanted.reason or "it was made with other settings")
+        if set(receipt.inputs) != set(wanted.inputs):
+            return _Mismatch(job, "the config has other files for it to read")
+        if {output.path for output in receipt.outputs} != set(wanted.outputs):
             return _Mismatch(job, "another release made it")
         for path, contents in receipt.inputs.items():
+            if path not in self._inventory.makers:  # the user's own file
+                continue
             if earlier := self.mismatch(path):
                 return earlier
             made = self.receipt(path)

@@ -16,10 +16,16 @@ from tokengeo.store.tables import Rows, read_tables, write_table
 
 @dataclass(frozen=True)
 class InputFile:
-    """One file of an input, and the model that it belongs to, if any."""
+    """One file of an input."""
 
-    path: Path
-    model: str
+    declared: Output
+    path: str  # within the run's folder; the user's own file is as their rule names it
+    model: str  # that it belongs to, if any
+    maker: str | None = None  # the name of its job; None for the user's own file
+
+    def location(self, folder: Path) -> Path:
+        """Where it is, given the run's folder."""
+        return folder / self.path if self.maker else Path(self.path)
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Job:
 
     def paths(self, declared: Output) -> list[Path]:
         """An input's files, in order of model and shard; none if the config leaves it out."""
-        return [file.path for file in self.inputs[declared]]
+        return [file.location(self.folder) for file in self.inputs[declared]]
 
     def path(self, declared: Output) -> Path:
         """The one file of an input."""
@@ -43,7 +49,7 @@ class Job:
 
     def by_model(self, declared: Output) -> dict[str, Path]:
         """The files of an input that has one for each model."""
-        return {file.model: file.path for file in self.inputs[declared]}
+        return {file.model: file.location(self.folder) for file in self.inputs[declared]}
 
     def table(self, declared: Table, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """An input table, with its shards joined."""

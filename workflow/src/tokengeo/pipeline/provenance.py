@@ -2,9 +2,9 @@
 
 import json
 import platform
+import re
 import subprocess
 import sys
-from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -38,8 +38,22 @@ def git_commit() -> str | None:
     return commit
 
 
-def log_invocation(folder: Path, config: dict[str, Any]) -> None:
+def invocation_path(folder: Path, name: str) -> Path:
+    """The record of one call of Snakemake, which is named after the moment of its start."""
+    return folder / "invocations" / f"{name}.json"
+
+
+def invocation_files(folder: Path) -> list[Path]:
+    """One file per call, the earliest first."""
+    return sorted(folder.glob("invocations/[0-9]*Z.json"))
+
+
+def log_invocation(folder: Path, name: str, config: dict[str, Any]) -> None:
     """A run may be built over several calls, by different commits; each leaves a record."""
-    started = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-    record = {"arguments": sys.argv[1:], "config": config, **software()}
-    write_record(folder / "invocations" / f"{started}.json", record)
+    record = {"arguments": stored_arguments(sys.argv[1:]), "config": config, **software()}
+    write_record(invocation_path(folder, name), record)
+
+
+def stored_arguments(arguments: list[str]) -> list[str]:
+    """A `--config` argument for vLLM may hold a secret."""
+    return [re.sub(r"(?s)(\bvllm\W*[=:]).*", r"\1…", argument) for argument in arguments]

@@ -6,7 +6,7 @@ from typing import Any
 
 from tokengeo.config.runtime import Runtime
 from tokengeo.config.schema import CoreConfig, Size
-from tokengeo.pipeline.stage import OnCpu, WithModel
+from tokengeo.pipeline.rule import WithModel
 
 # Deliberately slow: a job that times out loses its shard, and spare time costs only queueing.
 FLOPS_ON_CPU, FLOPS_ON_GPU = 4e10, 8e12
@@ -14,7 +14,6 @@ FLOPS_OF_FASTER_BACKENDS = {"vllm": 25e12}
 FLOPS_READING_ON_GPU = 25e12
 START_MINUTES = 30
 LOADING_GB_PER_MINUTE = 3
-COPYING: OnCpu[CoreConfig] = OnCpu(minutes=15, gigabytes=4)
 
 
 def size_in(description: Mapping[str, Any]) -> Size:
@@ -27,21 +26,10 @@ def weights_gb(config: CoreConfig, model: str, size: Size) -> float:
     return size.parameters * (4 if config.models[model].dtype == "float32" else 2) / 1e9
 
 
-def cpu_megabytes(place: OnCpu[Any], attempt: int) -> int:
-    """The memory of a job without a model."""
-    return 1000 * place.gigabytes * attempt
-
-
-def cpu_minutes(place: OnCpu[Any], config: CoreConfig, attempt: int) -> int:
-    """The time limit of a job without a model."""
-    minutes = place.minutes(config) if callable(place.minutes) else place.minutes
-    return math.ceil(minutes * attempt)
-
-
-def miniature_needs(config: CoreConfig, model: str) -> OnCpu[CoreConfig]:
-    """The memory and time of a job that loads only a tiny copy of the model."""
+def miniature_megabytes(config: CoreConfig, model: str, attempt: int) -> int:
+    """The memory of a job that loads only a tiny copy of the model."""
     gpus = Runtime.from_config(config, model).gpus
-    return OnCpu(minutes=START_MINUTES, gigabytes=8 + 4 * gpus)  # vLLM has a process for each GPU
+    return 1000 * (8 + 4 * gpus) * attempt  # vLLM has a process for each GPU
 
 
 def model_megabytes(config: CoreConfig, model: str, size: Size, attempt: int) -> int:
@@ -50,25 +38,25 @@ def model_megabytes(config: CoreConfig, model: str, size: Size, attempt: int) ->
     return math.ceil(1000 * gigabytes * (1 + attempt) / 2)
 
 
-def work_minutes(place: WithModel[Any], config: CoreConfig, model: str, size: Size) -> float:
+def work_minutes(job: WithModel, config: CoreConfig, model: str, size: Size) -> float:
     """A slow estimate of one job's work, once the model is loaded."""
     if not Runtime.from_config(config, model).gpus:
         flops = FLOPS_ON_CPU
-    elif place.uses_backend:
+    elif job.uses_backend:
         flops = FLOPS_OF_FASTER_BACKENDS.get(config.models[model].backend, FLOPS_ON_GPU)
     else:
-        flops = FLOPS_READING_ON_GPU if place.only_reads else FLOPS_ON_GPU
-    return 2 * size.parameters * place.tokens(config) / flops / 60
+        flops = FLOPS_READING_ON_GPU if job.only_reads else FLOPS_ON_GPU
+    return 2 * size.parameters * job.tokens(config) / flops / 60
 
 
 def model_minutes(
-    places: Sequence[WithModel[Any]], config: CoreConfig, model: str, size: Size, attempt: int
+    jobs: Sequence[WithModel], config: CoreConfig, model: str, size: Size, attempt: int
 ) -> int:
     """The time limit of jobs that load the model, and that one process runs in turn.
 
     A retry skips the finished ones, so its limit grows only as that of the longest job would.
     """
-    work = [work_minutes(place, config, model, size) for place in places]
-    loading = len(set(places)) * weights_gb(config, model, size) / LOADING_GB_PER_MINUTE
+    work = [work_minutes(job, config, model, size) for job in jobs]
+    loading = len(set(jobs)) * weights_gb(config, model, size) / LOADING_GB_PER_MINUTE
     others = sum(work) - max(work)
     return math.ceil((START_MINUTES + loading + max(work)) * attempt + others)

@@ -1,18 +1,11 @@
-"""The declaration of a stage. Its rule, fingerprint, resources and plan all follow from it."""
+"""What Python declares of a stage. Its rule says what it reads, writes and asks for."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-import platformdirs
-
-from tokengeo.config.schema import CoreConfig, Size
+from tokengeo.config.schema import CoreConfig
 from tokengeo.pipeline.job import Job
-from tokengeo.store.checksums import digest_of
-from tokengeo.store.outputs import Output
-
-if TYPE_CHECKING:
-    from tokengeo.pipeline.estimates import PlannedModel
 
 Config = TypeVar("Config", bound=CoreConfig)
 Params = TypeVar("Params")
@@ -26,42 +19,6 @@ class Wildcards:
     shard: int = 0
 
 
-@dataclass(frozen=True)
-class OnLoginNode:
-    """Runs where Snakemake does: it is brief, or it needs the network."""
-
-    downloads: bool = False  # every other job is kept from model hubs
-
-
-@dataclass(frozen=True)
-class OnCpu(Generic[Config]):
-    """Runs on a compute node with no GPU. Both limits grow with each retry."""
-
-    minutes: float | Callable[[Config], float] = 30
-    gigabytes: int = 8
-    multithreaded: bool = False
-    brief: bool = False  # quicker than loading a model again, so a bundle may wait for it
-
-
-@dataclass(frozen=True)
-class WithModel(Generic[Config]):
-    """Loads the job's model on its GPUs. Memory and time follow from the model and `tokens`.
-
-    The stage's first input must be the model's record, unless it has a `size`.
-    """
-
-    tokens: Callable[[Config], float]  # about how many one job computes
-    uses_backend: bool = False  # the model's own backend, and not transformers
-    only_reads: bool = False  # generates next to nothing, so its tokens go faster
-    untrained: bool = False  # draws the weights afresh, so it shares no load with other stages
-    # All of its jobs' work, from a pilot, where that can be told better than by `tokens`.
-    piloted_seconds: Callable[[Config, "PlannedModel"], float | None] | None = None
-    miniature: bool = False  # loads only a tiny copy of the model
-    size: Callable[[Config], Size] | None = None  # of a model that the stage itself makes
-    # Goes where a profile sends the other model jobs, for profiles that do not know its rule.
-    follows_others: bool = False
-
-
 @dataclass(frozen=True, kw_only=True)
 class Stage(Generic[Config, Params]):
     """One step of the workflow.
@@ -72,23 +29,14 @@ class Stage(Generic[Config, Params]):
     """
 
     name: str  # of its rule and its log
-    about: str
     jobs: Callable[[Config], Iterable[Wildcards]]
-    # A wildcard that the job lacks stands for every job of the stage that makes the input.
-    inputs: tuple[Output, ...] = ()
-    every_shard_of: tuple[Output, ...] = ()  # inputs that each of its shards reads whole
-    unused_inputs: Callable[[Config], Collection[Output]] | None = None  # those a config omits
-    # In each pair, the first input is read only for the models that have the second.
-    only_beside: tuple[tuple[Output, Output], ...] = ()
-    outputs: tuple[Output, ...]
     params: Callable[[Config, Wildcards], Params]  # a frozen dataclass of plain values
     run: Callable[[Job, Params], None]
-    place: OnLoginNode | OnCpu[Config] | WithModel[Config] = OnCpu()
     # Raise it whenever the same settings and inputs give another result. Stages that load a model,
     # and those that feed them, have one. For any other, a digest of its source stands in.
     version: int | None = None
     also_runs: tuple[str, ...] = ()  # modules or packages that `run` uses and does not import
-    gates: tuple[Output, ...] = ()  # must be passed before it computes, but are no input
+    downloads: bool = False  # every other stage is kept from model hubs
     is_gate: bool = False  # checks or prepares this machine, so its output is no result
     # False if the output describes this very run, or for a gate, if it is repeated when needed.
     reusable: bool = True
@@ -96,48 +44,12 @@ class Stage(Generic[Config, Params]):
     check: Callable[[Config, Wildcards], None] | None = None
 
     @property
-    def loads_model(self) -> bool:
-        """Whether its jobs cost GPU time and give a result."""
-        return isinstance(self.place, WithModel) and not self.is_gate
-
-    @property
-    def job_pattern(self) -> str:
-        """The name of a job, as in `steer/{model}/{shard}`."""
-        wildcards = [name for name in ("{model}", "{shard}") if name in self.outputs[0].path]
-        return "/".join([self.name, *wildcards])
+    def is_stored(self) -> bool:
+        """Whether its outputs are links into the store."""
+        return self.reusable and not self.is_gate
 
 
 AnyStage = Stage[Any, Any]
-
-
-@dataclass(frozen=True)
-class Target:
-    """A name that users give to Snakemake, and the outputs that it stands for."""
-
-    name: str
-    about: str
-    outputs: tuple[Output, ...]
-    needs_study: str | None = None  # it is an error to ask for it when no model is in this study
-    idle_without: str | None = None  # the same, but it gets a note and no error
-
-
-@dataclass(frozen=True)
-class Picture(Output):
-    """An image that goes in Snakemake's own report. Its `meaning` is its caption."""
-
-    category: str
-    subcategory: str | None = None
-
-    def caption_file(self) -> str | None:
-        """Snakemake takes a caption only as a file, so keep one in the user's cache."""
-        path = platformdirs.user_cache_path("tokengeo") / f"captions/{digest_of(self.meaning)}.rst"
-        try:
-            if not path.is_file():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(self.meaning + "\n", encoding="utf-8")
-        except OSError:
-            return None
-        return str(path)
 
 
 def no_params(config: CoreConfig, wildcards: Wildcards) -> None:

@@ -1,15 +1,18 @@
-"""Compare a run's folder with a config: what is done, what can be reused, what must be computed."""
+"""Compare a run's folder with a config: what is done, what is in a store, what must be computed."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from tokengeo.pipeline.fingerprint import Recipe, fingerprint
+from tokengeo.pipeline.fingerprint import Recipe
 from tokengeo.pipeline.graph import Graph, PlannedJob
-from tokengeo.store.outputs import last_written
-from tokengeo.store.receipts import Receipt, changed_settings, read_receipt, receipt_path
-from tokengeo.store.reuse import Finder
+from tokengeo.pipeline.reasons import OTHER_CODE, Reason, SettingsReasons
+from tokengeo.store.checksums import digest_of
+from tokengeo.store.contents import contents_digest
+from tokengeo.store.outputs import is_there
+from tokengeo.store.receipts import Receipt, same_settings
+from tokengeo.store.results import Store, stored_name
 
 
 class State(StrEnum):
@@ -25,11 +28,10 @@ class Action(StrEnum):
     """What the next run does about it."""
 
     NOTHING = "nothing"
-    REUSE = "reuse"  # outputs with its fingerprint exist elsewhere
+    REUSE = "reuse"  # a store has its result
     COMPUTE = "compute"
     # Its inputs are yet to be computed. If they come out as before, it is reused after all.
-    COMPUTE_UNLESS_UNCHANGED = "compute unless its inputs come out unchanged"
-    WAIVE = "waive"  # a gate that no job needs
+    COMPUTE_UNLESS_UNCHANGED = "compute if inputs change"
 
     @property
     def may_compute(self) -> bool:
@@ -42,50 +44,58 @@ class Status:
     """One job's state, the reason for it, and what follows."""
 
     state: State
-    reason: str
+    reason: Reason | None  # None if it is done
     action: Action
     recipe: Recipe
-    fingerprint: str | None = None  # of outputs that are to be made, if their inputs are known
+    receipt: Receipt | None
+
+
+NOT_RUN = Reason("output_missing", "it has not run")
+_REPEATED = Reason("model_needed", "it is repeated before a model is loaded")
+
+
+def gate_recipe(recipe: Recipe, folder: Path) -> Recipe:
+    """What a gate found holds only where it was found."""
+    return replace(recipe, settings=recipe.settings | {"place": digest_of(str(folder.resolve()))})
 
 
 def survey(
-    graph: Graph,
-    folder: Path,
-    forced: Collection[str] = (),
-    adopted: Mapping[str, Receipt] | None = None,
-) -> dict[str, Status]:
-    """Every job's status, by name. Nothing in the folder is changed.
-
-    `forced` jobs are computed whatever exists. `adopted` has receipts that are not on disk yet.
-    """
-    finder = Finder(folder)
-    contents: dict[str, str] = {}  # of each output that is known ahead of the run
+    graph: Graph, store: Store, receipts: Mapping[str, Receipt], forced: Collection[PlannedJob] = ()
+) -> dict[PlannedJob, Status]:
+    """Every job's status. `forced` jobs are computed whatever exists. Nothing is changed."""
+    folder, reasons = store.run, SettingsReasons(graph.config, store.run)
+    contents: dict[str, str] = {}  # of each file that is known ahead of the run
     statuses = {}
     for job in graph:
-        recipe = Recipe.of(job, graph, folder)
-        receipt = read_receipt(receipt_path(folder, job.name)) or (adopted or {}).get(job.name)
-        inputs = {link.path: contents.get(link.path) for link in graph.inputs(job)}
-        state, reason = _diagnose(job, folder, recipe, receipt, inputs)
+        recipe, receipt = Recipe.of(job.stage, graph.config, job.wildcards), receipts.get(job.name)
+        if job.stage.is_gate:
+            recipe = gate_recipe(recipe, folder)
+        files = graph.inputs(job)
+        for file in files:
+            if not file.maker and is_there(Path(file.path)):
+                contents[file.path] = contents_digest(Path(file.path))
+        inputs = {file.path: contents.get(file.path) for file in files}
+        state, reason = _diagnose(job, folder, recipe, receipt, inputs, reasons)
 
-        is_repeated_gate = job.stage.is_gate and not job.stage.reusable
-        may_reuse = job.stage.reusable and not job.stage.is_gate
-        action, outputs_to_be, wanted = Action.COMPUTE, None, None
-        if job.name in forced or is_repeated_gate:
+        action, outputs_to_be = Action.COMPUTE, None
+        if job in forced:
             pass
+        elif job.stage.is_gate and not job.stage.reusable:
+            reason = reason or _REPEATED
         elif state is State.DONE:
             action, outputs_to_be = Action.NOTHING, receipt
-        elif may_reuse and None in inputs.values():
+        elif not job.stage.is_stored:
+            pass
+        elif None in inputs.values():
             if receipt and Recipe(receipt.code, receipt.settings) == recipe:
                 action = Action.COMPUTE_UNLESS_UNCHANGED
-        elif may_reuse:
-            wanted = fingerprint(job, graph, recipe, contents)
-            if source := finder.find(job.stage.name, wanted):
-                action, outputs_to_be = Action.REUSE, source.receipt
+        elif result := store.find(recipe.fingerprint(files, contents, job.outputs)):
+            action, outputs_to_be = Action.REUSE, result.receipt
 
         if outputs_to_be:
-            digests = (output.contents for output in outputs_to_be.outputs)
-            contents.update(zip(job.outputs, digests, strict=True))
-        statuses[job.name] = Status(state, reason, action, recipe, wanted)
+            digests = {stored_name(each.path): each.contents for each in outputs_to_be.outputs}
+            contents |= {path: digests[stored_name(path)] for path in job.outputs}
+        statuses[job] = Status(state, reason, action, recipe, receipt)
     _waive_needless_gates(graph, statuses, forced)
     return statuses
 
@@ -96,36 +106,38 @@ def _diagnose(
     recipe: Recipe,
     receipt: Receipt | None,
     inputs: Mapping[str, str | None],
-) -> tuple[State, str]:
+    reasons: SettingsReasons,
+) -> tuple[State, Reason | None]:
     if receipt is None:
-        if any(last_written(folder / path).is_file() for path in job.outputs):
-            return State.STALE, "it has no fingerprint"
-        return State.MISSING, "it has not run"
-    if gone := receipt.missing(folder):
-        return State.MISSING, f"{gone[0]} is gone"
-    if damaged := receipt.damaged(folder):
-        return State.DAMAGED, f"{damaged[0]} is not as its job left it"
-    if changes := changed_settings(receipt.settings, recipe.settings):
-        return State.STALE, "; ".join(changes)
-    if receipt.code != recipe.code or [o.path for o in receipt.outputs] != job.outputs:
-        return State.STALE, "its code changed"
-    if list(receipt.inputs) != list(inputs):
-        return State.STALE, "it has other shards or models to read"
+        if any(is_there(folder / path) for path in job.outputs):
+            return State.STALE, Reason("receipt_missing", "it has no fingerprint")
+        return State.MISSING, NOT_RUN
+    for output in receipt.outputs:
+        if not is_there(folder / output.path):
+            return State.MISSING, Reason("output_missing", f"{output.path} is gone")
+        if not output.is_intact_at(folder / output.path):
+            text = f"{output.path} is not as its job left it"
+            return State.DAMAGED, Reason("output_damaged", text)
+    if not same_settings(receipt.settings, recipe.settings):
+        return State.STALE, reasons.find(job, receipt, recipe)
+    if receipt.code != recipe.code or {o.path for o in receipt.outputs} != set(job.outputs):
+        return State.STALE, OTHER_CODE
+    if receipt.inputs.keys() != inputs.keys():
+        return State.STALE, Reason("list_of_inputs_changed", "it has other files to read")
     for path, contents in inputs.items():
         if contents != receipt.inputs[path]:
             change = "changed" if contents else "is to be made again"
-            return State.STALE, f"its input {path} {change}"
-    return State.DONE, ""
+            return State.STALE, Reason("input_changed", f"its input {path} {change}")
+    return State.DONE, None
 
 
 def _waive_needless_gates(
-    graph: Graph, statuses: dict[str, Status], forced: Collection[str]
+    graph: Graph, statuses: dict[PlannedJob, Status], forced: Collection[PlannedJob]
 ) -> None:
     """A run that computes nothing with a model neither downloads it nor waits for a GPU."""
     needed = set(forced)
     for job in reversed(list(graph)):
-        status = statuses[job.name]
-        if job.stage.is_gate and job.name not in needed and status.action is not Action.NOTHING:
-            statuses[job.name] = replace(status, action=Action.WAIVE)
-        elif status.action.may_compute:
-            needed.update(link.producer.name for link in graph.gates(job))
+        if job.stage.is_gate and job not in needed:
+            statuses[job] = replace(statuses[job], action=Action.NOTHING)
+        elif statuses[job].action.may_compute:
+            needed.update(graph.makers(graph.gates(job)))

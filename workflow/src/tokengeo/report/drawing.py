@@ -33,15 +33,12 @@ def run(gallery: Gallery, job: Job, params: Params) -> None:
 
 
 def drawing_stage(
-    name: str, about: str, gallery: Gallery, jobs: Callable[[Config], Iterable[Wildcards]]
+    name: str, gallery: Gallery, jobs: Callable[[Config], Iterable[Wildcards]]
 ) -> Stage[Config, Params]:
     """A stage that draws every figure of the gallery."""
     return Stage(
         name=name,
-        about=about,
         jobs=jobs,
-        inputs=gallery.tables,
-        outputs=gallery.pictures,
         params=Params.from_config,
         run=partial(run, gallery),
         also_runs=gallery.modules,

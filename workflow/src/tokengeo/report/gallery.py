@@ -12,12 +12,32 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import platformdirs
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Picture
 from tokengeo.report.figure import Computed, Figure
+from tokengeo.store.checksums import digest_of
 from tokengeo.store.outputs import Output, Table
 from tokengeo.store.tables import write_table
+
+
+@dataclass(frozen=True)
+class Png(Output):
+    """An image that goes in Snakemake's own report. Its `meaning` is its caption."""
+
+    category: str
+    subcategory: str | None = None
+
+    def caption_file(self) -> str | None:
+        """Snakemake takes a caption only as a file, so keep one in the user's cache."""
+        path = platformdirs.user_cache_path("tokengeo") / f"captions/{digest_of(self.meaning)}.rst"
+        try:
+            if not path.is_file():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(self.meaning + "\n", encoding="utf-8")
+        except OSError:
+            return None
+        return str(path)
 
 
 @dataclass(frozen=True)
@@ -27,7 +47,7 @@ class Listing:
     name: str
     place: int
     table: Output
-    png: Picture
+    png: Png
     pdf: Output
 
     @property
@@ -106,7 +126,7 @@ class Gallery:
             name,
             place,
             table=Output(f"{stem}.parquet", f"The table behind the figure `{name}`"),
-            png=Picture(f"{stem}.png", " ".join(caption.split()), self.category, self.subcategory),
+            png=Png(f"{stem}.png", " ".join(caption.split()), self.category, self.subcategory),
             pdf=Output(f"{stem}.pdf", f"The figure `{name}`, for print"),
         )
 

@@ -7,9 +7,11 @@ from functools import partial
 from typing import Any
 
 from tokengeo.config.schema import CoreConfig
+from tokengeo.models.backends import backend_options
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.provenance import software
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once
+from tokengeo.pipeline.rule import Input
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.report.gallery import Listing
 from tokengeo.report.rendering import TEMPLATES, render_page
 from tokengeo.report.sections import Sections, records_by_model
@@ -25,7 +27,7 @@ PROVENANCE = Record("provenance.json", "The config, models and software behind t
 RESOURCE_KEYS: Any = {
     "resources": True,
     "models": {"__all__": {"device", "gpus", "size"}},
-    "vllm": {"python"},
+    "vllm": True,
 }
 
 
@@ -42,8 +44,9 @@ class Params:
         cls, studies: Sequence[Sections], config: CoreConfig, job: Wildcards
     ) -> "Params":
         folders = [TEMPLATES, *(study.templates for study in studies)]
+        shown = config.model_dump(mode="json", exclude=RESOURCE_KEYS)
         return cls(
-            config=config.model_dump_json(exclude=RESOURCE_KEYS),
+            config=json.dumps(shown | {"vllm": backend_options(config, "vllm")}),
             templates=digest_of([checksum(folder) for folder in folders]),
             captions=digest_of([[each.place, each.caption] for each in _listings(studies)]),
         )
@@ -69,29 +72,20 @@ def run(studies: Sequence[Sections], job: Job, params: Params) -> None:
 
 def stage(studies: Sequence[Sections]) -> Stage[CoreConfig, Params]:
     """The stage that makes the page of these studies."""
-
-    def of_studies_without_a_model(config: CoreConfig) -> tuple[Output, ...]:
-        return _inputs([study for study in studies if not config.studying(study.study)])
-
     return Stage(
         name="report_page",
-        about=__doc__,
         jobs=once(),
-        inputs=(MODEL, ALL_VERDICTS, *_inputs(studies)),
-        unused_inputs=of_studies_without_a_model,
-        only_beside=tuple((listing.table, listing.png) for listing in _listings(studies)),
-        outputs=(PAGE, PROVENANCE),
         params=partial(Params.from_config, studies),
         run=partial(run, studies),
-        place=OnLoginNode(),
         also_runs=tuple(study.read.__module__ for study in studies),
         reusable=False,
     )
 
 
-def _inputs(studies: Sequence[Sections]) -> tuple[Output, ...]:
-    own = [output for study in studies for output in study.inputs]
-    return (*own, *(listing.table for listing in _listings(studies)), *pictures(studies))
+def shown(study: Sections, *records: Output) -> Input:
+    """The page's input from one study: these records, and its figures with their tables."""
+    tables = {listing.table: listing.png for listing in _listings([study])}
+    return Input((*records, *tables, *pictures([study])), study=study.study, only_beside=tables)
 
 
 def _listings(studies: Sequence[Sections]) -> list[Listing]:

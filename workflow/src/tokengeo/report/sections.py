@@ -9,7 +9,7 @@ from tokengeo.pipeline.job import Job
 from tokengeo.report.gallery import Gallery
 from tokengeo.report.sources import Source
 from tokengeo.store.files import read_record
-from tokengeo.store.outputs import Output, Record
+from tokengeo.store.outputs import Record
 
 Json = Mapping[str, Any]
 
@@ -40,7 +40,6 @@ class Sections:
     claim_letter: str  # with which the ids of its claims start
     templates: Path
     galleries: tuple[Gallery, ...]
-    inputs: tuple[Output, ...]  # what `read` needs
     read: Callable[[Job, Json], Contents]  # also gets the config; called even with no model
 
 

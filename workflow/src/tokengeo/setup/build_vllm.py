@@ -12,7 +12,7 @@ from tokengeo.environment import ensure_environment
 from tokengeo.errors import UserError
 from tokengeo.paths import PROJECT, VLLM_ENVIRONMENT
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards
+from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.setup.outputs import VLLM_READY
 from tokengeo.store.files import write_record
 
@@ -93,12 +93,9 @@ def _jobs(config: CoreConfig) -> list[Wildcards]:
 
 STAGE = Stage(
     name="build_vllm",
-    about=__doc__,
     jobs=_jobs,
-    outputs=(VLLM_READY,),
     params=Params.from_config,
     run=run,
-    place=OnLoginNode(),
     version=1,
     is_gate=True,
     reusable=False,  # the pins may have changed, or the folder may be gone

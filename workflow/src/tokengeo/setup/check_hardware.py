@@ -1,20 +1,19 @@
 """Try a miniature of the model on the GPUs that its jobs will get, before it is downloaded."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tokengeo.config.runtime import Runtime
-from tokengeo.config.schema import CoreConfig
+from tokengeo.config.schema import CoreConfig, Vllm
 from tokengeo.doctor.records import Setup
 from tokengeo.doctor.visit import uses_more_than_the_cpu, visit
 from tokengeo.errors import UserError
-from tokengeo.models.backends import backend_options
 from tokengeo.paths import PROJECT
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.setup.build_vllm import uses_vllm
 from tokengeo.setup.fetched import check_model
-from tokengeo.setup.outputs import HARDWARE_CHECKED, MODEL, TRAINED_MODEL, VLLM_READY
+from tokengeo.setup.outputs import HARDWARE_CHECKED, TRAINED_MODEL
 from tokengeo.store.checksums import checksum
 from tokengeo.store.files import write_record
 
@@ -30,7 +29,7 @@ def setup_of(config: CoreConfig, model: str) -> Setup:
         dtype=config.models[model].dtype,
         cache_gb=runtime.cache_gb,
         vllm_python=runtime.vllm_python if uses_vllm(config, model) else None,
-        vllm_options=backend_options(config, "vllm"),
+        vllm=config.vllm,
     )
 
 
@@ -41,20 +40,22 @@ class Params:
     name: str
     source: str
     revision: str | None
-    setup: Setup
+    setup: Setup  # without secrets
     pins: str
 
     @classmethod
     def from_config(cls, config: CoreConfig, job: Wildcards) -> "Params":
         model, pins = config.models[job.model], checksum(PROJECT / "envs")
-        return cls(job.model, model.source, model.revision, setup_of(config, job.model), pins)
+        setup = replace(setup_of(config, job.model), vllm=Vllm(**config.stored()["vllm"]))
+        return cls(job.model, model.source, model.revision, setup, pins)
 
 
 def run(job: Job, params: Params) -> None:
     findings = []
     if uses_more_than_the_cpu(params.setup):
         source = str(job.path(TRAINED_MODEL)) if job.paths(TRAINED_MODEL) else params.source
-        findings = visit(params.name, source, params.revision, params.setup)
+        setup = replace(params.setup, vllm=job.runtime.vllm)
+        findings = visit(params.name, source, params.revision, setup)
     if any(finding.failed for finding in findings) and os.environ.get(OVERRIDE) != "1":
         raise UserError(
             f"This machine cannot run {params.name}: see the lines marked FAILED. If a check is "
@@ -66,15 +67,10 @@ def run(job: Job, params: Params) -> None:
 
 STAGE: Stage[CoreConfig, Params] = Stage(
     name="check_hardware",
-    about=__doc__,
     jobs=per_model(),
-    inputs=(MODEL, TRAINED_MODEL),
-    outputs=(HARDWARE_CHECKED,),
     params=Params.from_config,
     run=run,
-    place=WithModel(tokens=lambda config: 0, miniature=True, follows_others=True),
     version=1,
-    gates=(VLLM_READY,),
     is_gate=True,
     check=check_model,  # which leaves the small files in the cache, where a node finds them offline
 )

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from tokengeo.config.schema import CoreConfig
 from tokengeo.models.sources import obtain
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.setup.fetched import check_model
 from tokengeo.setup.identity import ModelSource
 from tokengeo.setup.outputs import MODEL, TRAINED_MODEL
@@ -32,13 +32,10 @@ def run(job: Job, params: ModelSource) -> None:
 
 STAGE = Stage(
     name="fetch_model",
-    about=__doc__,
     jobs=per_model(),
-    inputs=(TRAINED_MODEL,),
-    outputs=(MODEL,),
     params=source_of,
     run=run,
-    place=OnLoginNode(downloads=True),
+    downloads=True,
     version=1,
     check=check_model,
 )

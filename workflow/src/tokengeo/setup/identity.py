@@ -3,11 +3,29 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tokengeo.errors import UserError
 from tokengeo.models.sources import TINY_PREFIX
 from tokengeo.store.checksums import files_checksum
 from tokengeo.store.contents import IDENTITY_KEY
+from tokengeo.store.files import read_record
+from tokengeo.store.outputs import Record
 
 TINY_VERSION = 1  # raise it when `build_tiny` writes other weights or another tokenizer
+# What loading a model reads. A trainer's logs and its optimizer's state do not count.
+MODEL_FILES = (
+    *("*config*.json", "modules.json", "params.json"),
+    *("*.safetensors", "pytorch_model*.bin", "*.index.json"),
+    *(
+        "*tokenizer*",
+        "*vocab*",
+        "*merges*",
+        "*tokens*.json",
+        "tekken.json",
+        "*.model",
+        "*.tiktoken",
+    ),
+    *("chat_template*", "*.jinja"),
+)
 
 
 @dataclass(frozen=True)
@@ -34,8 +52,24 @@ class ModelSource:
         return {**origin, IDENTITY_KEY: self.contents or commit}
 
 
+@dataclass(frozen=True)
+class ModelRecord(Record):
+    """What `ModelSource.record` stores."""
+
+    subfolders: bool = False
+
+    def check_source(self, file: Path) -> None:
+        record = read_record(file)
+        folder = Path(record["source"]).expanduser()
+        if folder.is_dir() and _folder_checksum(folder, self.subfolders) != record["contents"]:
+            raise UserError(
+                f"The model in {folder} has changed since this run started, so this job's result "
+                "is not kept. Name a folder that nothing writes to, or run the workflow again."
+            )
+
+
 def _folder_checksum(folder: Path, subfolders: bool) -> str:
     paths = (path.relative_to(folder) for path in folder.glob("**/*" if subfolders else "*"))
     shown = (path for path in paths if not any(part.startswith(".") for part in path.parts))
-    files = (folder / path for path in shown if path.suffix != ".md")
+    files = (folder / path for path in shown if any(map(path.match, MODEL_FILES)))
     return files_checksum(folder, filter(Path.is_file, files))

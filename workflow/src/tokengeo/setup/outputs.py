@@ -1,11 +1,12 @@
 """What the setup stages store."""
 
+from tokengeo.setup.identity import ModelRecord
 from tokengeo.store.outputs import ModelFolder, Record
 
-TRAINED_MODEL = ModelFolder(
-    "models/{model}/trained.hf", "A reference model, as the run trained it", may_lack_maker=True
+TRAINED_MODEL = ModelFolder("models/{model}/trained.hf", "A reference model, as the run trained it")
+MODEL = ModelRecord(
+    "models/{model}/model.json", "Which model it is: its commit or checksum, and sizes"
 )
-MODEL = Record("models/{model}/model.json", "Which model it is: its commit or checksum, and sizes")
 VLLM_READY = Record("setup/vllm.json", "vLLM's environment is built")
 HARDWARE_CHECKED = Record("setup/hardware/{model}.json", "What the check of a compute node found")
 WEIGHTS_FETCHED = Record("setup/weights/{model}.json", "The model's weights are on this machine")

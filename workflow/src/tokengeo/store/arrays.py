@@ -1,7 +1,7 @@
 """Zarr stores with named dimensions, one writer each.
 
 The root `zarr.json` is the manifest: it lists every other file with its size and checksum, and
-appears only when the store is whole. Rules name it as their output.
+appears only when the store is whole.
 """
 
 import math

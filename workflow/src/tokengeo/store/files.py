@@ -12,8 +12,8 @@ from typing import Any
 from tokengeo.errors import UserError
 from tokengeo.store.checksums import forget
 
-FORMAT_VERSION = 2
-READABLE_VERSIONS = (1, 2)
+FORMAT_VERSION = 3
+READABLE_VERSIONS = (1, 2, 3)
 VERSION_KEY = "tokengeo_format"
 RUN_CONFIG = "config.json"
 
@@ -59,7 +59,7 @@ def replacing(path: Path) -> Iterator[Path]:
     remove(scratch)  # a killed job may have left one
     try:
         yield scratch
-        if scratch.is_dir():
+        if scratch.is_dir():  # a link to one too
             remove(path)
         os.replace(scratch, path)
     finally:
@@ -67,8 +67,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
-    """Delete a file or a folder, if it is there."""
-    if path.is_dir():
+    """Delete a file, a folder or a link, if it is there."""
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
@@ -84,8 +84,10 @@ def write_record(path: Path, record: Mapping[str, Any]) -> None:
 def read_record(path: Path) -> dict[str, Any]:
     """Read what `write_record` wrote."""
     try:
-        record: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        record = json.loads(path.read_text(encoding="utf-8"))
     except ValueError as error:
         raise DamagedStoreError(path, error) from error
+    if not isinstance(record, dict):
+        raise DamagedStoreError(path, "it is not a record")
     check_version(path, record.pop(VERSION_KEY, None))
     return record

@@ -1,6 +1,7 @@
 """Declarations of what a run stores: where each output is, what it holds, and a table's columns."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow as pa
 MANIFEST = "zarr.json"
 # The kinds of output that are folders, by suffix, each with the file that shows it to be whole.
 _FOLDER_MARKS = {".zarr": MANIFEST, ".hf": "config.json"}
+_MODEL, _SHARD = re.compile(r"^models/[^/]+/"), re.compile(r"(?<=/)\d{4,}(?=[./])")
 INTEGER, FLOAT, TEXT, FLAG = pa.int64(), pa.float64(), pa.string(), pa.bool_()
 CATEGORY = pa.dictionary(pa.int32(), pa.string())
 TOKEN_IDS = pa.list_(pa.int32())
@@ -19,7 +21,9 @@ class Output:
 
     path: str
     meaning: str
-    may_lack_maker: bool = field(default=False, kw_only=True)  # only some studies make it
+
+    def check_source(self, file: Path) -> None:
+        """Raise if the output stands for files outside the run, and those have changed."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,16 @@ class Table(Output):
     columns: tuple[Column, ...]
 
 
-def last_written(path: Path) -> Path:
-    """The file whose presence shows that an output is whole: itself, or one within it."""
-    return path / _FOLDER_MARKS[path.suffix] if path.suffix in _FOLDER_MARKS else path
+def is_folder(path: Path) -> bool:
+    """Whether an output of this name is a folder."""
+    return path.suffix in _FOLDER_MARKS
+
+
+def is_there(path: Path) -> bool:
+    """Whether an output exists. A folder does once the file that is written last does."""
+    return (path / _FOLDER_MARKS[path.suffix] if is_folder(path) else path).is_file()
+
+
+def pattern_of(path: str) -> str:
+    """An output's path as it is declared, with its wildcards."""
+    return _SHARD.sub("{shard}", _MODEL.sub("models/{model}/", path))

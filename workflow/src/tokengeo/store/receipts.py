@@ -5,12 +5,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from tokengeo.store.checksums import checksum
 from tokengeo.store.contents import contents_digest
-from tokengeo.store.files import DamagedStoreError, read_record, write_record
-from tokengeo.store.outputs import last_written
+from tokengeo.store.files import read_record, write_record
+from tokengeo.store.outputs import is_there
 
 RECEIPTS = "fingerprints"
+# In place of the version of a program that is yet to be fetched. It agrees with any version.
+NOT_INSTALLED = "not installed"
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,13 @@ class StoredOutput:
     contents: str  # of its values, by which later jobs know it
 
     @classmethod
-    def of(cls, folder: Path, path: str) -> "StoredOutput":
-        """Read the output at `path` in the run's `folder`."""
-        return cls(path, checksum(folder / path), contents_digest(folder / path))
+    def of(cls, path: str, file: Path) -> "StoredOutput":
+        """Read the output `path` from `file`."""
+        return cls(path, checksum(file), contents_digest(file))
+
+    def is_intact_at(self, file: Path) -> bool:
+        """Whether `file` is this output, byte for byte."""
+        return is_there(file) and checksum(file) == self.checksum
 
 
 @dataclass(frozen=True)
@@ -41,24 +49,15 @@ class Receipt:
 
     fingerprint: str
     code: str  # the stage's declared version, or a digest of its source
-    settings: Mapping[str, Any]
-    inputs: Mapping[str, str]  # the contents of each, by its path within the run's folder
+    settings: dict[str, Any]
+    inputs: dict[str, str]  # the contents of each, by its path
     outputs: tuple[StoredOutput, ...]
-    seconds: Seconds | None = None  # None for outputs that were adopted from format 1
+    seconds: Seconds | None = None
+    invocation: str = ""  # the call of Snakemake that wrote it; none in format 2
+    waited_for: tuple[str, ...] = ()  # the files that its rule listed besides its inputs
 
-    def missing(self, folder: Path) -> list[str]:
-        """The outputs that are gone from `folder`."""
-        return [o.path for o in self.outputs if not last_written(folder / o.path).is_file()]
 
-    def damaged(self, folder: Path) -> list[str]:
-        """The outputs that are there, but not as the job left them."""
-        gone = self.missing(folder)
-        present = (output for output in self.outputs if output.path not in gone)
-        return [o.path for o in present if checksum(folder / o.path) != o.checksum]
-
-    def is_intact(self, folder: Path) -> bool:
-        """Whether every output is in `folder` as the job left it."""
-        return not self.missing(folder) and not self.damaged(folder)
+_RECEIPT = TypeAdapter(Receipt)
 
 
 def receipt_path(folder: Path, job: str) -> Path:
@@ -72,25 +71,23 @@ def write_receipt(path: Path, receipt: Receipt) -> None:
 
 
 def read_receipt(path: Path) -> Receipt | None:
-    """None if there is none, or if it is damaged: either way its job's outputs are unknown."""
+    """None if it is absent, damaged or of a later format: its job's outputs are then unknown."""
     try:
-        record = read_record(path)
-        outputs = tuple(StoredOutput(**output) for output in record.pop("outputs"))
-        seconds = record.pop("seconds", None)
-        return Receipt(outputs=outputs, seconds=seconds and Seconds(**seconds), **record)
-    except (FileNotFoundError, DamagedStoreError, KeyError, TypeError):
+        return _RECEIPT.validate_python(read_record(path))
+    except (OSError, ValueError):
         return None
 
 
-def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """A phrase for each setting that differs, such as `seed was 0 and is 1`."""
-    phrases = []
-    for key in sorted(old.keys() | new.keys()):
-        before, after = old.get(key), new.get(key)
-        if isinstance(before, Mapping) and isinstance(after, Mapping):
-            phrases += changed_settings(before, after, f"{prefix}{key}.")
-        elif before != after:
-            is_brief = len(f"{before!r}{after!r}") <= 60
-            change = f"was {before!r} and is {after!r}" if is_brief else "changed"
-            phrases.append(f"{prefix}{key} {change}")
-    return phrases
+def all_receipts(folder: Path) -> dict[str, Receipt]:
+    """Those of a run, by job."""
+    files = sorted((folder / RECEIPTS).rglob("[!.]*.json"))
+    jobs = (file.relative_to(folder / RECEIPTS).as_posix().removesuffix(".json") for file in files)
+    return {job: receipt for job in jobs if (receipt := read_receipt(receipt_path(folder, job)))}
+
+
+def same_settings(settings: Mapping[str, Any], others: Mapping[str, Any]) -> bool:
+    """Whether two jobs' settings agree."""
+    return settings.keys() == others.keys() and all(
+        value == others[key] or NOT_INSTALLED in (value, others[key])
+        for key, value in settings.items()
+    )

@@ -1,14 +1,12 @@
-"""The list of studies, and the config, stages and targets that they make together."""
+"""The list of studies, and the config and stages that they make together."""
 
-from functools import partial
 from typing import Literal
 
 from pydantic import Field
 
 from tokengeo.config.fields import Name
-from tokengeo.pipeline.stage import AnyStage, Target
+from tokengeo.pipeline.stage import AnyStage
 from tokengeo.report import report_page
-from tokengeo.report.closing import closing_lines
 from tokengeo.setup import build_vllm, check_hardware, fetch_model, fetch_weights
 from tokengeo.studies.chess import study as chess
 from tokengeo.studies.chess.config import ChessConfig, ChessModel
@@ -38,23 +36,13 @@ class Config(SpellingConfig, QuestionsConfig, ChessConfig):
     )
 
 
-STAGES: tuple[AnyStage, ...] = (
+_STAGES: tuple[AnyStage, ...] = (
     fetch_model.STAGE,
     build_vllm.STAGE,
     check_hardware.STAGE,
     fetch_weights.STAGE,
     *(stage for study in STUDIES for stage in study.stages),
-    gather_claims.stage([study.verdicts for study in STUDIES if study.verdicts]),
+    gather_claims.stage([study.verdicts for study in STUDIES]),
     report_page.stage(SECTIONS),
 )
-EVERYTHING = Target(
-    "all", "The report, and all that it shows.", (report_page.PAGE, report_page.PROVENANCE)
-)
-TARGETS = (
-    *(target for study in STUDIES for target in study.targets),
-    gather_claims.TARGET,
-    Target("figures", "Every figure.", report_page.pictures(SECTIONS)),
-)
-CLOSING = partial(
-    closing_lines, {study.sections.title: study.verdicts for study in STUDIES if study.verdicts}
-)
+STAGES = {stage.name: stage for stage in _STAGES}

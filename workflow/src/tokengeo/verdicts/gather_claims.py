@@ -6,12 +6,10 @@ from functools import partial
 
 from tokengeo.config.schema import CoreConfig
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Target, no_params, once
+from tokengeo.pipeline.stage import Stage, no_params, once
 from tokengeo.store.files import FORMAT_VERSION, VERSION_KEY, read_record, replacing
 from tokengeo.store.outputs import Record
 from tokengeo.verdicts.outputs import ALL_VERDICTS
-
-TARGET = Target("claims", "A verdict on each claim.", (ALL_VERDICTS,))
 
 
 def run(records: Sequence[Record], job: Job, params: None) -> None:
@@ -27,13 +25,4 @@ def run(records: Sequence[Record], job: Job, params: None) -> None:
 
 def stage(records: Sequence[Record]) -> Stage[CoreConfig, None]:
     """This stage, for the records in which the studies keep a model's verdicts."""
-    return Stage(
-        name="gather_claims",
-        about=__doc__,
-        jobs=once(),
-        inputs=tuple(records),
-        outputs=(ALL_VERDICTS,),
-        params=no_params,
-        run=partial(run, records),
-        place=OnLoginNode(),
-    )
+    return Stage(name="gather_claims", jobs=once(), params=no_params, run=partial(run, records))

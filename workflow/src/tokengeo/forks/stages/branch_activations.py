@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokengeo.config.schema import CoreConfig
-from tokengeo.forks import workload
 from tokengeo.forks.study import ForkStudy
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Config, Stage, Wildcards, WithModel
+from tokengeo.pipeline.stage import Config, Stage, Wildcards
 from tokengeo.progress import track
 from tokengeo.setup.fetched import check_layer, fetched_model
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
+from tokengeo.setup.outputs import MODEL
 from tokengeo.store.arrays import write_arrays
 
 
@@ -85,22 +84,11 @@ def _empty_arrays(swaps: int, width: int) -> dict[str, NDArray[Any]]:
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
-
-    def tokens(config: Config) -> float:
-        top_k = study.branches(config).top_k
-        return workload.activation_tokens(study.search(config), study.prompt_tokens(config), top_k)
-
-    layer = (study.layer,) if study.layer else ()
     return Stage(
         name=f"{study.rule_prefix}branch_activations",
-        about=__doc__,
         jobs=study.shards,
-        inputs=(MODEL, study.outputs.greedy, study.outputs.swaps, *layer),
-        outputs=(study.outputs.activations,),
         params=Params.from_config,
         run=partial(run, study),
-        place=WithModel(tokens, only_reads=True, follows_others=study.follows_others),
         version=1,
-        gates=MODEL_GATES,
         check=check_layer,
     )

@@ -17,7 +17,7 @@ from tokengeo.forks.sampling.screen import assess
 from tokengeo.forks.study import ForkStudy
 from tokengeo.forks.task import AnyTask
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Config, OnCpu, Stage, Wildcards
+from tokengeo.pipeline.stage import Config, Stage, Wildcards
 from tokengeo.progress import track
 from tokengeo.randomness import Stream, generator
 from tokengeo.store.files import write_record
@@ -143,22 +143,10 @@ def _with_sampled_tokens(swaps: pd.DataFrame, samples: pd.DataFrame, key: str) -
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
-    forks, outputs = study.outputs, SamplingOutputs(study.outputs)
     return Stage(
         name=f"{study.rule_prefix}compare_outcomes",
-        about=__doc__,
         jobs=study.sampled_models,
-        inputs=(
-            study.problems,
-            forks.greedy,
-            forks.swaps,
-            forks.answers,
-            outputs.plan,
-            outputs.samples,
-        ),
-        outputs=(outputs.outcomes, outputs.distances, outputs.screen),
         params=partial(Params.from_config, study),
         run=partial(run, study),
-        place=OnCpu(minutes=120),  # it reads many answers for each that the search gave
         also_runs=(study.task_module,),
     )

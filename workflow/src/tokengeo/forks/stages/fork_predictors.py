@@ -51,20 +51,9 @@ def stage(
         if function := params(config, job).predictor:
             function.load()
 
-    outputs = study.outputs
     return Stage(
         name=f"{study.rule_prefix}fork_predictors",
-        about=__doc__,
         jobs=per_model(study.name),
-        inputs=(
-            outputs.greedy,
-            outputs.swaps,
-            outputs.answers,
-            outputs.activations,
-            outputs.holonomy,
-            outputs.q,
-        ),
-        outputs=(predictors_of(outputs),),
         params=params,
         run=partial(run, study),
         check=check,

@@ -114,10 +114,7 @@ def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
     return Stage(
         name=f"{study.rule_prefix}parse_answers",
-        about=__doc__,
         jobs=per_model(study.name),
-        inputs=(study.problems, study.outputs.greedy, study.outputs.swaps),
-        outputs=(study.outputs.answers, study.outputs.agreement),
         params=partial(Params.from_config, study),
         run=partial(run, study),
         also_runs=(study.task_module,),

@@ -40,10 +40,7 @@ def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
     return Stage(
         name=f"{study.rule_prefix}plan_sampling",
-        about=__doc__,
         jobs=study.sampled_shards,
-        inputs=(study.outputs.swaps, study.outputs.answers),
-        outputs=(SamplingOutputs(study.outputs).plan,),
         params=partial(Params.from_config, study),
         run=partial(run, study),
         version=1,

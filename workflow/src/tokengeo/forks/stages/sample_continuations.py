@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from tokengeo.forks import workload
 from tokengeo.forks.rows import RowMaker
 from tokengeo.forks.sampling.draws import Drawing, Start, sample
 from tokengeo.forks.sampling.outputs import SamplingOutputs
@@ -14,9 +13,9 @@ from tokengeo.forks.task import AnyAsking
 from tokengeo.models.backends import backend_options, open_backend
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Config, Stage, Wildcards, WithModel
+from tokengeo.pipeline.stage import Config, Stage, Wildcards
 from tokengeo.setup.fetched import fetched_model
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
+from tokengeo.setup.outputs import MODEL
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
 
     rows, row_maker = [], RowMaker(study.outputs, prompting.decode)
     settings = model.folder, params.dtype, prompting.limits, context, job.runtime
-    with open_backend(params.backend, *settings, params.backend_options) as backend:
+    with open_backend(params.backend, *settings) as backend:
         for start, number, completion in sample(backend, problems, greedy, starts, params.drawing):
             which = {key: start.problem, "step": start.step, "token": start.token, "number": number}
             rows.append(which | row_maker.completion(completion))
@@ -81,22 +80,10 @@ def _starts(job: Job, outputs: SamplingOutputs) -> list[Start]:
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
-
-    def tokens(config: Config) -> float:
-        sections = study.search(config), study.sampling(config), study.branches(config).top_k
-        # A time limit must hold however many swaps turn out to be flagged.
-        return max(workload.sampling_tokens(*sections, flagged) for flagged in (0, 1))
-
-    outputs = SamplingOutputs(study.outputs)
     return Stage(
         name=f"{study.rule_prefix}sample_continuations",
-        about=__doc__,
         jobs=study.sampled_shards,
-        inputs=(MODEL, study.prompts, study.outputs.greedy, outputs.plan),
-        outputs=(outputs.samples,),
         params=partial(Params.from_config, study),
         run=partial(run, study),
-        place=WithModel(tokens, uses_backend=True, follows_others=True),
         version=1,
-        gates=(*MODEL_GATES, *study.gates),
     )

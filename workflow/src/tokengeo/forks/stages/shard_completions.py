@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from tokengeo.forks import workload
-from tokengeo.forks.estimates import estimate_search
 from tokengeo.forks.rows import RowMaker
 from tokengeo.forks.search import SwapRule, search
 from tokengeo.forks.study import ForkStudy
@@ -15,9 +13,9 @@ from tokengeo.forks.task import AnyAsking
 from tokengeo.models.backends import backend_options, open_backend
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Config, Stage, Wildcards, WithModel
+from tokengeo.pipeline.stage import Config, Stage, Wildcards
 from tokengeo.setup.fetched import fetched_model, preview_model
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
+from tokengeo.setup.outputs import MODEL
 from tokengeo.store.files import write_record
 
 
@@ -58,7 +56,7 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
 
     rows, piece = RowMaker(study.outputs, prompting.decode), prompting.tokenizer.piece
     settings = model.folder, params.dtype, prompting.limits, context, job.runtime
-    with open_backend(params.backend, *settings, params.backend_options) as backend:
+    with open_backend(params.backend, *settings) as backend:
         ready = time.monotonic()
         results = list(search(backend, problems, params.swaps, piece))
         seconds = {"start_seconds": ready - started, "search_seconds": time.monotonic() - ready}
@@ -84,25 +82,11 @@ def check(study: ForkStudy[Config], config: Config, job: Wildcards) -> None:
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
-
-    def tokens(config: Config) -> float:
-        return workload.completion_tokens(study.search(config), study.branches(config).top_k)
-
     return Stage(
         name=f"{study.rule_prefix}shard_completions",
-        about=__doc__,
         jobs=study.shards,
-        inputs=(MODEL, study.prompts),
-        outputs=(study.outputs.greedy, study.outputs.swaps, study.outputs.cost),
         params=partial(Params.from_config, study),
         run=partial(run, study),
-        place=WithModel(
-            tokens,
-            uses_backend=True,
-            piloted_seconds=lambda config, model: estimate_search(study, config, model).seconds,
-            follows_others=study.follows_others,
-        ),
         version=1,
-        gates=(*MODEL_GATES, *study.gates),
         check=partial(check, study),
     )

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokengeo.forks import workload
 from tokengeo.forks.rows import RowMaker
 from tokengeo.forks.study import ForkStudy
 from tokengeo.forks.task import AnyAsking
 from tokengeo.models.backends.protocol import Fork
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Config, Stage, Wildcards, WithModel
+from tokengeo.pipeline.stage import Config, Stage, Wildcards
 from tokengeo.setup.fetched import fetched_model
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
+from tokengeo.setup.outputs import MODEL
 from tokengeo.store.arrays import Arrays
 
 
@@ -94,20 +93,10 @@ def _trials(plan: Arrays, key: str, sizes: list[float]) -> list[_Trial]:
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
     """This stage for one study."""
-
-    def tokens(config: Config) -> float:
-        sections = study.search(config), study.steering(config)
-        return workload.steering_tokens(*sections, study.prompt_tokens(config))
-
     return Stage(
         name=f"{study.rule_prefix}steer",
-        about=__doc__,
         jobs=study.steered_shards,
-        inputs=(MODEL, study.prompts, study.outputs.greedy, study.outputs.steering_plan),
-        outputs=(study.outputs.steered,),
         params=partial(Params.from_config, study),
         run=partial(run, study),
-        place=WithModel(tokens, follows_others=study.follows_others),
         version=1,
-        gates=MODEL_GATES,
     )

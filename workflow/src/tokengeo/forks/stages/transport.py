@@ -17,18 +17,13 @@ from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Config, Stage, Wildcards, per_model
 from tokengeo.progress import track
 from tokengeo.store.arrays import Arrays, ArrayWriter, write_arrays
-from tokengeo.store.outputs import Output
 
 # Is given the number of points so far, and q of the next ones.
 OnPoints = Callable[[int, NDArray[Any]], None]
 
 
-@dataclass(frozen=True)
-class Extension:
-    """Further arrays that a study stores beside q, such as its couplings to probes."""
-
-    inputs: tuple[Output, ...]
-    declare: Callable[[Job, ArrayWriter, pd.DataFrame], OnPoints]  # is given the points' keys
+# Declares further arrays beside q, such as a study's couplings to probes, given the points' keys.
+Extension = Callable[[Job, ArrayWriter, pd.DataFrame], OnPoints]
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ def run(study: ForkStudy[Any], extension: Extension | None, job: Job, params: Pa
     with write_arrays(job.outputs[outputs.q], attributes) as store:
         points = swaps.loc[significant, keys]
         _declare(store, points, width=shards[0].shape("z")[-1])
-        on_points = extension.declare(job, store, points) if extension else None
+        on_points = extension(job, store, points) if extension else None
         swaps_done = points_done = 0
         for shard in track(shards, "shards transported"):
             for block in displacements(shard, params.rows, params.epsilon):
@@ -105,15 +100,8 @@ def stage(study: ForkStudy[Config], extension: Extension | None = None) -> Stage
     """This stage for one study. Without an extension, it reads nothing but the swap search's."""
     return Stage(
         name=f"{study.rule_prefix}transport",
-        about=__doc__,
         jobs=per_model(study.name),
-        inputs=(
-            study.outputs.answers,
-            study.outputs.activations,
-            *(extension.inputs if extension else ()),
-        ),
-        outputs=(study.outputs.holonomy, study.outputs.q),
         params=Params.from_config,
         run=partial(run, study, extension),
-        also_runs=(extension.declare.__module__,) if extension else (),
+        also_runs=(extension.__module__,) if extension else (),
     )

@@ -204,12 +204,8 @@ def open_backend(
     limits: Limits,
     context: int,
     runtime: Runtime,
-    *,
-    batch_invariant: bool,
-    engine: dict[str, Any],
-    environment: dict[str, str],
 ) -> Iterator[VllmBackend]:
-    """Start an engine. `engine` and `environment` override its arguments and variables."""
+    """Start an engine. `runtime.vllm` overrides its arguments and variables."""
     config = read_config(folder)
     arguments = {
         "dtype": dtype,
@@ -228,7 +224,7 @@ def open_backend(
             # A wrapper's config may claim tied embeddings, and vLLM would then drop the head.
             untied = {"tie_word_embeddings": False}
             arguments["hf_overrides"] = {**untied, "text_config": untied}
-    settings = folder, runtime, arguments, batch_invariant, engine, environment
+    settings = folder, runtime, arguments
     with SLOT.using(repr(settings), partial(_start_engine, *settings)) as (ask, facts):
         backend = VllmBackend(ask, limits, facts)
         backend.forget()  # so that a shard's rounding does not depend on the shards before it
@@ -248,13 +244,10 @@ def _start_engine(
     folder: Path,
     runtime: Runtime,
     arguments: dict[str, Any],
-    batch_invariant: bool,
-    engine: dict[str, Any],
-    environment: dict[str, str],
 ) -> Iterator[tuple[Callable[[Any], Any], dict[str, Any]]]:
-    worker = start_worker(runtime.vllm_python, environment)
+    worker = start_worker(runtime.vllm_python, runtime.vllm.environment)
     with _without_consolidated(folder) as weights, worker as ask:
-        facts = ask({"batch_invariant": batch_invariant})
+        facts = ask({"batch_invariant": runtime.vllm.batch_invariant})
         if not facts["device"]:
             raise UserError(
                 "vLLM finds no GPU that it can use. Run `tokengeo doctor` on this machine for the "
@@ -263,5 +256,5 @@ def _start_engine(
         if facts["device"] == "cpu":
             settle_for_cpu(runtime.device, "vLLM")
             arguments = {**arguments, "tensor_parallel_size": 1}
-        ask({"model": str(weights), **arguments, **engine})
+        ask({"model": str(weights), **arguments, **runtime.vllm.engine})
         yield ask, facts

@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tokengeo.forks.outputs import CHARGE_MODES, RESIDUALS
-from tokengeo.forks.stages.transport import Extension, OnPoints
+from tokengeo.forks.stages.transport import OnPoints
 from tokengeo.pipeline.job import Job
 from tokengeo.store.arrays import ArrayWriter
 from tokengeo.studies.chess.games.labels import PIECE_LABELS, game_labels
 from tokengeo.studies.chess.outputs import POSITIONS, PROBES
 
 
-def _declare(job: Job, store: ArrayWriter, points: pd.DataFrame) -> OnPoints:
+def declare_couplings(job: Job, store: ArrayWriter, points: pd.DataFrame) -> OnPoints:
     from tokengeo.geometry.coupling import couplings
 
     probes, label_count = job.arrays(PROBES), len(PIECE_LABELS)
@@ -36,6 +36,3 @@ def _declare(job: Job, store: ArrayWriter, points: pd.DataFrame) -> OnPoints:
         store.fill("coupling", start, cosines.reshape(len(q), *per_point))
 
     return fill
-
-
-COUPLINGS = Extension(inputs=(PROBES, POSITIONS), declare=_declare)

@@ -19,12 +19,10 @@ PROBE_SET = Gallery(f"{_PACKAGE}.probe_set", "probe_set", "Probe set")
 
 GALLERIES = (RESULTS, SWEEP, GEOMETRY, PREDICTORS, ALL_MODELS, PROBE_SET)
 DRAWING_STAGES = (
-    drawing_stage("coverage_figure", "How many games each label has.", PROBE_SET, once()),
-    drawing_stage("sweep_figure", "Validation accuracy by layer.", SWEEP, swept_models),
-    drawing_stage("chess_figures", "Probes, evaluations and couplings.", RESULTS, per_model(STUDY)),
-    drawing_stage(
-        "geometry_figures", "The paper's figures 1, 5 to 8 and 10.", GEOMETRY, per_model(STUDY)
-    ),
-    drawing_stage("predictors_figure", "The fork predictors.", PREDICTORS, per_model(STUDY)),
-    drawing_stage("models_figure", "The models side by side.", ALL_MODELS, once(STUDY)),
+    drawing_stage("coverage_figure", PROBE_SET, once()),
+    drawing_stage("sweep_figure", SWEEP, swept_models),
+    drawing_stage("chess_figures", RESULTS, per_model(STUDY)),
+    drawing_stage("geometry_figures", GEOMETRY, per_model(STUDY)),
+    drawing_stage("predictors_figure", PREDICTORS, per_model(STUDY)),
+    drawing_stage("models_figure", ALL_MODELS, once(STUDY)),
 )

@@ -78,6 +78,5 @@ SECTIONS = Sections(
     claim_letter="C",
     templates=Path(__file__).with_name("templates"),
     galleries=GALLERIES,
-    inputs=(SUMMARY, EXPLORER, ENGINE, PROBE_GAMES_SKIPPED, POSITIONS_SKIPPED),
     read=read,
 )

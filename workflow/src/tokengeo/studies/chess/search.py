@@ -3,7 +3,7 @@
 from tokengeo.forks.study import ForkStudy
 from tokengeo.studies.chess import workload
 from tokengeo.studies.chess.config import STUDY, ChessConfig
-from tokengeo.studies.chess.outputs import FORKS, LAYER, POSITIONS, STOCKFISH_ON_NODE
+from tokengeo.studies.chess.outputs import FORKS, LAYER, POSITIONS
 from tokengeo.studies.chess.stages.branch_games import preview_positions
 from tokengeo.studies.chess.task import ChessTask
 
@@ -21,5 +21,4 @@ CHESS = ForkStudy[ChessConfig](
     prompt_tokens=workload.prompt_tokens,
     how_to_shorten="Lower branching.max_new_tokens or branching.max_ply.",
     layer=LAYER,
-    gates=(STOCKFISH_ON_NODE,),
 )

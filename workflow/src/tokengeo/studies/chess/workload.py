@@ -52,6 +52,11 @@ def training_tokens(config: ChessConfig) -> float:
     return section.steps * section.games_per_step * per_game
 
 
+def training_work(config: ChessConfig) -> float:
+    """In tokens of a forward pass, since the backward pass costs twice as much."""
+    return 3 * training_tokens(config)
+
+
 def _game_tokens(config: ChessConfig) -> float:
     prompts = 2 * (TEMPLATE_TOKENS + TOKENS_PER_PLY * config.games.plies) + 3 * config.games.plies
     if not config.probes.completion_tokens:

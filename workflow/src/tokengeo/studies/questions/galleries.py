@@ -11,11 +11,4 @@ _PACKAGE = "tokengeo.studies.questions.figures"
 GEOMETRY = Gallery(f"{_PACKAGE}.geometry", f"{FOLDER}/figures", "{model}", "Questions")
 
 GALLERIES = (GEOMETRY,)
-DRAWING_STAGES = (
-    drawing_stage(
-        "questions_geometry_figures",
-        "Fork predictors, and the plots of q.",
-        GEOMETRY,
-        per_model(STUDY),
-    ),
-)
+DRAWING_STAGES = (drawing_stage("questions_geometry_figures", GEOMETRY, per_model(STUDY)),)

@@ -42,6 +42,5 @@ SECTIONS = Sections(
     claim_letter="Q",
     templates=Path(__file__).with_name("templates"),
     galleries=GALLERIES,
-    inputs=(SUMMARY, EXPLORER),
     read=read,
 )

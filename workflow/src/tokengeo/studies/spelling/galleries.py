@@ -10,13 +10,9 @@ from tokengeo.studies.spelling.outputs import FOLDER
 
 # Its figures compute their tables from `SpellingResults`.
 RESULTS = Gallery("tokengeo.studies.spelling.figures", f"{FOLDER}/figures", "{model}", "Spelling")
-DRAWING_STAGE = drawing_stage(
-    "spelling_figures", "Letter probes, prompts, edits and definitions.", RESULTS, per_model(STUDY)
-)
+DRAWING_STAGE = drawing_stage("spelling_figures", RESULTS, per_model(STUDY))
 
 CHECKPOINTS = Gallery(
     "tokengeo.studies.spelling.checkpoints.figures", checkpoints.FOLDER, "{model}", "Spelling"
 )
-CHECKPOINT_DRAWING_STAGE = drawing_stage(
-    "checkpoint_figure", "Letter knowledge across checkpoints.", CHECKPOINTS, per_listing_model
-)
+CHECKPOINT_DRAWING_STAGE = drawing_stage("checkpoint_figure", CHECKPOINTS, per_listing_model)

@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-from tokengeo.store.outputs import FLAG, FLOAT, INTEGER, TEXT, ArrayStore, Column, Record, Table
+from tokengeo.setup.identity import ModelRecord
+from tokengeo.store.outputs import FLAG, FLOAT, INTEGER, TEXT, ArrayStore, Column, Table
 
 FOLDER = "models/{model}/spelling"
 
@@ -117,7 +118,9 @@ GLITCH_DEFINITIONS = Table(
     tuple(column for column in DEFINITION_TRIALS.columns if column is not TRIAL),
 )
 
-SENTENCE_MODEL = Record("setup/sentence_model.json", "Which model compares definitions")
+SENTENCE_MODEL = ModelRecord(
+    "setup/sentence_model.json", "Which model compares definitions", subfolders=True
+)
 DEFINITIONS = Table(
     f"{FOLDER}/definitions.parquet",
     "Every definition, and how much of the token's meaning it keeps",

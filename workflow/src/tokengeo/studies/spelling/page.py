@@ -42,6 +42,5 @@ SECTIONS = Sections(
     claim_letter="S",
     templates=Path(__file__).with_name("templates"),
     galleries=(RESULTS, CHECKPOINTS),
-    inputs=(SUMMARY, LOOKUP, SENTENCE_MODEL),
     read=read,
 )

@@ -5,9 +5,14 @@ import platform
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tokengeo.errors import UserError
+from tokengeo.store.checksums import checksum
+from tokengeo.store.receipts import NOT_INSTALLED
+from tokengeo.studies.chess.games.engine import engine_version
 
 SYSTEM_FOLDER = "/usr/games"
 UNPACKED = Path("resources/stockfish/stockfish")
@@ -23,6 +28,19 @@ def find_stockfish(configured: str | None) -> Path | None:
         folders = [*os.get_exec_path(), SYSTEM_FOLDER, str(UNPACKED.parent)]
         found = shutil.which("stockfish", path=os.pathsep.join(folders))
     return Path(found) if found else None
+
+
+def installed_version(configured: str | None) -> str:
+    """The name that this machine's Stockfish gives itself. Nothing is fetched."""
+    with suppress(UserError):  # a check reports it, if some job needs the program
+        if found := find_stockfish(configured):
+            return _version(found, checksum(found))
+    return NOT_INSTALLED
+
+
+@cache
+def _version(program: Path, contents: str) -> str:
+    return engine_version(program)
 
 
 def ensure_stockfish(configured: str | None) -> Path:

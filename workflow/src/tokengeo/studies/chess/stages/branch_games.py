@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once, per_shard
+from tokengeo.pipeline.stage import Stage, Wildcards, once, per_shard
 from tokengeo.studies.chess.config import ChessConfig
 from tokengeo.studies.chess.games.notation import from_uci
 from tokengeo.studies.chess.games.pgn import Skip
@@ -66,12 +66,9 @@ def _positions(params: Params) -> tuple[pd.DataFrame, list[Skip]]:
 
 STAGE = Stage(
     name="branch_games",
-    about=__doc__,
     jobs=per_shard(once(), lambda config: config.branching.shard_count),
-    outputs=(POSITIONS, POSITIONS_SKIPPED),
     params=Params.from_config,
     run=run,
-    place=OnLoginNode(),
     version=1,
     check=check,
 )

@@ -6,7 +6,7 @@ from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.files import write_record
 from tokengeo.studies.chess.analysis.outputs import SUMMARY
-from tokengeo.studies.chess.analysis.results import INPUTS, VECTOR_KEYS, ChessResults
+from tokengeo.studies.chess.analysis.results import VECTOR_KEYS, ChessResults
 from tokengeo.studies.chess.analysis.summary import (
     Couplings,
     Moments,
@@ -55,10 +55,7 @@ def run(job: Job, params: Params) -> None:
 
 STAGE = Stage(
     name="chess_tables",
-    about=__doc__,
     jobs=per_model(STUDY),
-    inputs=INPUTS,
-    outputs=(*RESULTS.tables, SUMMARY),
     params=Params.from_config,
     run=run,
     also_runs=RESULTS.modules,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import chess
 import pandas as pd
 
-from tokengeo.forks.explorer import Explorer, explorer_inputs, rounded
+from tokengeo.forks.explorer import Explorer, rounded
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.files import write_record
@@ -57,12 +57,4 @@ def _vectors(job: Job) -> pd.DataFrame:
     )
 
 
-STAGE = Stage(
-    name="explorer_data",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(POSITIONS, *explorer_inputs(FORKS), FORKS.answers, EVALS, Q_PCA3),
-    outputs=(EXPLORER, TEXT_DIFF),
-    params=Params.from_config,
-    run=run,
-)
+STAGE = Stage(name="explorer_data", jobs=per_model(STUDY), params=Params.from_config, run=run)

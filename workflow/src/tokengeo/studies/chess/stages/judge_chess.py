@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
-from tokengeo.studies.chess import claims, outputs
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
+from tokengeo.studies.chess import claims
 from tokengeo.studies.chess.claims.outputs import FIGURE_TABLES, VERDICTS
 from tokengeo.studies.chess.config import STUDY, ChessConfig
-from tokengeo.studies.chess.outputs import FORKS
-from tokengeo.studies.chess.removal.outputs import REMOVALS
 from tokengeo.studies.chess.search import CHESS
 from tokengeo.studies.chess.task import ChessTask
 
@@ -75,26 +73,8 @@ def run(job: Job, params: Params) -> None:
 
 STAGE: Stage[ChessConfig, Params] = Stage(
     name="judge_chess",
-    about=__doc__,
     jobs=per_model(STUDY),
-    inputs=(
-        outputs.POSITIONS,
-        FORKS.greedy,
-        FORKS.answers,
-        FORKS.activations,
-        FORKS.holonomy,
-        FORKS.q,
-        FORKS.steered,
-        outputs.EVALS,
-        outputs.RANDOM_EVALS,
-        outputs.LEGAL_MOVES,
-        outputs.PROBES,
-        outputs.PROBE_TRIALS,
-        REMOVALS,
-    ),
-    outputs=(VERDICTS, *FIGURE_TABLES),
     params=Params.from_config,
     run=run,
-    place=OnCpu(minutes=60),
     also_runs=(f"{claims.__name__}.*",),
 )

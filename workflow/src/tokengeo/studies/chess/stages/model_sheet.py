@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.store.tables import read_table
 from tokengeo.studies.chess.analysis.outputs import MODEL_SHEET, SHEET_TABLES
 from tokengeo.studies.chess.config import STUDY, ChessConfig
@@ -32,13 +32,4 @@ def run(job: Job, params: Params) -> None:
     job.write(MODEL_SHEET, sheet.loc[sheet["charge_mode"] == params.charge, columns])
 
 
-STAGE = Stage(
-    name="model_sheet",
-    about=__doc__,
-    jobs=once(STUDY),
-    inputs=tuple(SHEET_TABLES.values()),
-    outputs=(MODEL_SHEET,),
-    params=Params.from_config,
-    run=run,
-    place=OnLoginNode(),
-)
+STAGE = Stage(name="model_sheet", jobs=once(STUDY), params=Params.from_config, run=run)

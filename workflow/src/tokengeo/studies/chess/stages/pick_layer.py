@@ -43,13 +43,4 @@ def run(job: Job, params: Params) -> None:
     print(f"The sweep picked layer {best}.")
 
 
-STAGE = Stage(
-    name="pick_layer",
-    about=__doc__,
-    jobs=swept_models,
-    inputs=(SWEEP_PAIRS, SWEEP_ACTIVATIONS),
-    outputs=(LAYER, LAYER_SCORES),
-    params=Params.from_config,
-    run=run,
-    version=1,
-)
+STAGE = Stage(name="pick_layer", jobs=swept_models, params=Params.from_config, run=run, version=1)

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from tokengeo.forks.comparison import read_completion
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards
+from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.randomness import Stream, generator
 from tokengeo.store.arrays import write_arrays
 from tokengeo.store.rows import RowReader, spooled_rows
@@ -97,14 +97,5 @@ def edited_shards(config: ChessConfig) -> list[Wildcards]:
 
 
 STAGE: Stage[ChessConfig, Params] = Stage(
-    name="plan_removal",
-    about=__doc__,
-    jobs=edited_shards,
-    inputs=(POSITIONS, FORKS.greedy, POOL_PAIRS, PROBE_ACTIVATIONS),
-    every_shard_of=(PROBE_ACTIVATIONS,),
-    outputs=(REMOVAL_PLAN,),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(brief=True),
-    version=2,
+    name="plan_removal", jobs=edited_shards, params=Params.from_config, run=run, version=2
 )

@@ -7,14 +7,14 @@ import numpy as np
 
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel, per_model, per_shard
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model, per_shard
 from tokengeo.progress import track
 from tokengeo.randomness import Stream, generator
 from tokengeo.setup.fetched import FetchedModel, check_layer, fetched_model, preview_model
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
+from tokengeo.setup.outputs import MODEL
 from tokengeo.store.arrays import write_arrays
 from tokengeo.store.outputs import ArrayStore, Table
-from tokengeo.studies.chess import outputs, workload
+from tokengeo.studies.chess import outputs
 from tokengeo.studies.chess.config import STUDY, ChessConfig
 from tokengeo.studies.chess.games.prompts import position_prompts, prompt_template
 from tokengeo.studies.chess.stages.probe_games import preview_games
@@ -22,7 +22,6 @@ from tokengeo.studies.chess.stages.select_sweep import swept_models
 
 SWEPT_LAYERS = 8
 VERSION = 1
-GATES = (*MODEL_GATES, outputs.STOCKFISH_ON_NODE)
 
 
 @dataclass(frozen=True)
@@ -156,35 +155,23 @@ _probe_shards = per_shard(per_model(STUDY), _shard_count)
 
 PROBE_STAGE: Stage[ChessConfig, Params] = Stage(
     name="probe_activations",
-    about="Residuals of the probe pool, at the probe layer.",
     jobs=_probe_shards,
-    inputs=(MODEL, outputs.PROBE_GAMES, outputs.POOL_ROWS, outputs.LAYER),
-    outputs=(outputs.PROBE_ACTIVATIONS,),
     params=Params.for_probes,
     run=partial(run, outputs.POOL_ROWS, outputs.PROBE_ACTIVATIONS),
-    place=WithModel(workload.probe_shard_tokens, only_reads=True),
     version=VERSION,
-    gates=GATES,
     check=check,
 )
 UNTRAINED_STAGE = replace(
     PROBE_STAGE,
     name="untrained_activations",
-    about="Residuals of the probe pool in a randomly initialised copy of the model.",
     jobs=lambda config: _probe_shards(config) if config.claims.untrained_model else [],
-    outputs=(outputs.UNTRAINED_ACTIVATIONS,),
     params=Params.for_untrained,
     run=partial(run, outputs.POOL_ROWS, outputs.UNTRAINED_ACTIVATIONS),
-    place=WithModel(workload.probe_shard_tokens, only_reads=True, untrained=True),
 )
 SWEEP_STAGE = replace(
     PROBE_STAGE,
     name="sweep_activations",
-    about="Residuals of the sweep's subsample, at every layer to try.",
     jobs=per_shard(swept_models, lambda config: config.sweep.shards),
-    inputs=(MODEL, outputs.PROBE_GAMES, outputs.SWEEP_ROWS),
-    outputs=(outputs.SWEEP_ACTIVATIONS,),
     params=Params.for_sweep,
     run=partial(run, outputs.SWEEP_ROWS, outputs.SWEEP_ACTIVATIONS),
-    place=WithModel(workload.sweep_shard_tokens, only_reads=True),
 )

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.progress import track
 from tokengeo.setup.fetched import check_model, model_folder
 from tokengeo.setup.outputs import MODEL
@@ -76,21 +76,8 @@ def _bags_of_tokens(
 
 STAGE: Stage[ChessConfig, Params] = Stage(
     name="probe_controls",
-    about=__doc__,
     jobs=per_model(STUDY),
-    inputs=(
-        MODEL,
-        outputs.PROBE_GAMES,
-        outputs.POOL_ROWS,
-        outputs.POOL_PAIRS,
-        outputs.DEPARTED_PAIRS,
-        outputs.PROBES,
-        outputs.PROBE_ACTIVATIONS,
-        outputs.UNTRAINED_ACTIVATIONS,
-    ),
-    outputs=(outputs.PROBE_TRIALS,),
     params=Params.from_config,
     run=run,
-    place=OnCpu(minutes=60),
     check=check_model,
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, once
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.progress import progress_bar
 from tokengeo.studies.chess.config import ChessConfig
 from tokengeo.studies.chess.games.supply import PgnFile, probe_games
@@ -64,13 +64,5 @@ def check(config: ChessConfig, job: Wildcards) -> None:
 
 
 STAGE: Stage[ChessConfig, Params] = Stage(
-    name="probe_games",
-    about=__doc__,
-    jobs=once(),
-    outputs=(PROBE_GAMES, PROBE_GAMES_SKIPPED),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(multithreaded=True),
-    version=1,
-    check=check,
+    name="probe_games", jobs=once(), params=Params.from_config, run=run, version=1, check=check
 )

@@ -7,10 +7,9 @@ import numpy as np
 from tokengeo.models.backends.protocol import Limits
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel
+from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.setup.fetched import model_folder
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
-from tokengeo.studies.chess import workload
+from tokengeo.setup.outputs import MODEL
 from tokengeo.studies.chess.config import ChessConfig
 from tokengeo.studies.chess.outputs import FORKS
 from tokengeo.studies.chess.removal.edits import Vector, without_directions
@@ -85,14 +84,5 @@ def _edit(vectors: Vector, direction: str, size: float) -> Vector:
 
 
 STAGE = Stage(
-    name="remove_pieces",
-    about=__doc__,
-    jobs=edited_shards,
-    inputs=(MODEL, FORKS.greedy, REMOVAL_PLAN),
-    outputs=(REMOVALS,),
-    params=Params.from_config,
-    run=run,
-    place=WithModel(workload.removal_shard_tokens, follows_others=True),
-    version=2,
-    gates=MODEL_GATES,
+    name="remove_pieces", jobs=edited_shards, params=Params.from_config, run=run, version=2
 )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import chess
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, once
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.studies.chess.config import STUDY, ChessConfig
 from tokengeo.studies.chess.games.engine import score_last_moves
-from tokengeo.studies.chess.games.stockfish import ensure_stockfish
+from tokengeo.studies.chess.games.stockfish import ensure_stockfish, installed_version
 from tokengeo.studies.chess.outputs import LEGAL_MOVES, POSITIONS
 from tokengeo.studies.chess.stages.score_moves import NODES_PER_SECOND, check
 
@@ -22,11 +22,13 @@ class Params:
     """The engine."""
 
     path: str | None
+    version: str
     nodes: int
 
     @classmethod
     def from_config(cls, config: ChessConfig, job: Wildcards) -> "Params":
-        return cls(config.stockfish.path, min(config.stockfish.nodes, MOST_NODES))
+        path = config.stockfish.path
+        return cls(path, installed_version(path), min(config.stockfish.nodes, MOST_NODES))
 
 
 def run(job: Job, params: Params) -> None:
@@ -43,19 +45,12 @@ def run(job: Job, params: Params) -> None:
     )
 
 
-def _minutes(config: ChessConfig) -> float:
+def minutes(config: ChessConfig) -> float:
+    """On one core."""
     moves = config.branching.positions * MOVES_PER_POSITION
     return 30 + moves * MOST_NODES / NODES_PER_SECOND / 60
 
 
 STAGE = Stage(
-    name="score_legal_moves",
-    about=__doc__,
-    jobs=once(STUDY),
-    inputs=(POSITIONS,),
-    outputs=(LEGAL_MOVES,),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(minutes=_minutes, multithreaded=True),
-    check=check,
+    name="score_legal_moves", jobs=once(STUDY), params=Params.from_config, run=run, check=check
 )

@@ -8,11 +8,11 @@ import chess
 
 from tokengeo.forks.workload import swaps_per_problem
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.files import write_record
 from tokengeo.studies.chess.config import STUDY, ChessConfig
-from tokengeo.studies.chess.games.engine import engine_version, score_last_moves
-from tokengeo.studies.chess.games.stockfish import ensure_stockfish
+from tokengeo.studies.chess.games.engine import score_last_moves
+from tokengeo.studies.chess.games.stockfish import ensure_stockfish, installed_version
 from tokengeo.studies.chess.outputs import ENGINE, EVALS, FORKS, POSITIONS, RANDOM_EVALS
 
 RANDOM_PAIRS_PER_GAME = 2
@@ -24,12 +24,14 @@ class Params:
     """The engine, and the seed of the random moves."""
 
     path: str | None
+    version: str
     nodes: int
     seed: int
 
     @classmethod
     def from_config(cls, config: ChessConfig, job: Wildcards) -> "Params":
-        return cls(config.stockfish.path, config.stockfish.nodes, config.seed_of("controls"))
+        path, nodes = config.stockfish.path, config.stockfish.nodes
+        return cls(path, installed_version(path), nodes, config.seed_of("controls"))
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def run(job: Job, params: Params) -> None:
 
     job.write(EVALS, [row(pair) for pair in swaps])
     job.write(RANDOM_EVALS, [row(pair) for pair in random_pairs])
-    write_record(job.outputs[ENGINE], {"version": engine_version(engine), "nodes": params.nodes})
+    write_record(job.outputs[ENGINE], {"version": params.version, "nodes": params.nodes})
 
 
 def _random_pairs(boards: Mapping[int, chess.Board], seed: int) -> Iterator[_Pair]:
@@ -82,7 +84,7 @@ def _random_pairs(boards: Mapping[int, chess.Board], seed: int) -> Iterator[_Pai
             yield _Pair(game, number, first, second)
 
 
-def _minutes(config: ChessConfig) -> float:
+def minutes(config: ChessConfig) -> float:
     """On one core, if each position has up to thirty moves to score."""
     moves = config.branching.positions * min(30, swaps_per_problem(config.branching) + 5)
     return 30 + moves * config.stockfish.nodes / NODES_PER_SECOND / 60
@@ -94,13 +96,5 @@ def check(config: ChessConfig, job: Wildcards) -> None:
 
 
 STAGE = Stage(
-    name="score_moves",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(POSITIONS, FORKS.answers),
-    outputs=(EVALS, RANDOM_EVALS, ENGINE),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(minutes=_minutes, multithreaded=True),
-    check=check,
+    name="score_moves", jobs=per_model(STUDY), params=Params.from_config, run=run, check=check
 )

@@ -18,12 +18,4 @@ def run(job: Job, params: Params) -> None:
     print(f"{pairs['label'].nunique()} labels have departed negatives, in {len(pairs)} pairs.")
 
 
-STAGE = Stage(
-    name="select_departed",
-    about=__doc__,
-    jobs=once(STUDY),
-    inputs=(PROBE_GAMES, POOL_ROWS, COVERAGE),
-    outputs=(DEPARTED_PAIRS,),
-    params=Params.from_config,
-    run=run,
-)
+STAGE = Stage(name="select_departed", jobs=once(STUDY), params=Params.from_config, run=run)

@@ -47,13 +47,4 @@ def run(job: Job, params: Params) -> None:
     print("Labels covered:", covered.groupby("negatives")["trained"].sum().to_dict())
 
 
-STAGE = Stage(
-    name="select_pool",
-    about=__doc__,
-    jobs=once(),
-    inputs=(PROBE_GAMES,),
-    outputs=(POOL_ROWS, POOL_PAIRS, COVERAGE),
-    params=Params.from_config,
-    run=run,
-    version=1,
-)
+STAGE = Stage(name="select_pool", jobs=once(), params=Params.from_config, run=run, version=1)

@@ -69,10 +69,7 @@ def run(job: Job, params: Params) -> None:
 
 STAGE = Stage(
     name="select_sweep",
-    about=__doc__,
     jobs=lambda config: [Wildcards()] if swept_models(config) else [],
-    inputs=(POOL_ROWS, PROBE_GAMES),
-    outputs=(SWEEP_ROWS, SWEEP_PAIRS),
     params=Params.from_config,
     run=run,
     version=1,

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, OnLoginNode, Stage, Wildcards, once
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.store.files import write_record
 from tokengeo.studies.chess.config import STUDY, ChessConfig
 from tokengeo.studies.chess.games.engine import engine_version
 from tokengeo.studies.chess.games.stockfish import ensure_stockfish, find_stockfish
-from tokengeo.studies.chess.outputs import STOCKFISH_FOUND, STOCKFISH_ON_NODE
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,9 @@ def check(config: ChessConfig, job: Wildcards) -> None:
 
 FETCH_STAGE: Stage[ChessConfig, Params] = Stage(
     name="fetch_stockfish",
-    about="Find Stockfish, or unpack the distribution's package.",
     jobs=once(STUDY),
-    outputs=(STOCKFISH_FOUND,),
     params=Params.from_config,
     run=run,
-    place=OnLoginNode(),
     version=1,
     is_gate=True,
     check=check,
@@ -49,8 +45,4 @@ FETCH_STAGE: Stage[ChessConfig, Params] = Stage(
 CHECK_STAGE = replace(
     FETCH_STAGE,
     name="check_stockfish",
-    about="Start it where jobs run, since a compute node may lack the login node's programs.",
-    outputs=(STOCKFISH_ON_NODE,),
-    place=OnCpu(minutes=5),
-    gates=(STOCKFISH_FOUND,),
 )

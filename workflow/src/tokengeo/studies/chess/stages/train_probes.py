@@ -7,7 +7,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.arrays import write_arrays
 from tokengeo.store.rows import spooled_rows
 from tokengeo.studies.chess.config import STUDY, ChessConfig
@@ -60,12 +60,5 @@ def run(job: Job, params: Params) -> None:
 
 
 STAGE: Stage[ChessConfig, Params] = Stage(
-    name="train_probes",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(POOL_PAIRS, COVERAGE, PROBE_ACTIVATIONS),
-    outputs=(PROBES, PROBE_SCORES),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(minutes=60),
+    name="train_probes", jobs=per_model(STUDY), params=Params.from_config, run=run
 )

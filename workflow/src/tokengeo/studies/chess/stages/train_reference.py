@@ -3,10 +3,9 @@
 from tokengeo.config.schema import Size
 from tokengeo.models.sources import REFERENCE_PREFIX
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel
+from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.setup.outputs import TRAINED_MODEL
 from tokengeo.store.files import replacing
-from tokengeo.studies.chess import workload
 from tokengeo.studies.chess.config import ChessConfig
 from tokengeo.studies.chess.reference.recipe import Recipe
 
@@ -24,7 +23,8 @@ def run(job: Job, params: Recipe) -> None:
         params.train(folder, job.runtime.device)
 
 
-def _size(config: ChessConfig) -> Size:
+def size(config: ChessConfig) -> Size:
+    """Of the model that is to be trained."""
     layers, width = config.reference.layers, config.reference.width
     per_block = 10 * width**2  # four square matrices for attention, three double ones for the MLP
     parameters = layers * per_block + 2 * VOCABULARY * width
@@ -33,14 +33,8 @@ def _size(config: ChessConfig) -> Size:
 
 STAGE = Stage(
     name="train_reference",
-    about=__doc__,
     jobs=lambda config: [Wildcards(name) for name in config.reference_models()],
-    outputs=(TRAINED_MODEL,),
     params=recipe_of,
     run=run,
-    # The backward pass costs twice as much as the forward one.
-    place=WithModel(
-        lambda config: 3 * workload.training_tokens(config), size=_size, follows_others=True
-    ),
     version=2,
 )

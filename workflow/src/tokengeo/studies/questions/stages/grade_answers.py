@@ -68,12 +68,4 @@ def _graded(
     }
 
 
-STAGE = Stage(
-    name="grade_answers",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(QUESTIONS, FORKS.greedy, FORKS.answers),
-    outputs=(GRADED_QUESTIONS, GRADED_SWAPS),
-    params=Params.from_config,
-    run=run,
-)
+STAGE = Stage(name="grade_answers", jobs=per_model(STUDY), params=Params.from_config, run=run)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from tokengeo.forks.outputs import CHARGE_MODES, RESIDUALS
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.progress import track
 from tokengeo.studies.questions import claims
 from tokengeo.studies.questions.claims.outputs import ABLATIONS, PICTURE, Q_COMPONENTS, VERDICTS
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
-from tokengeo.studies.questions.outputs import FORKS, QUESTIONS
+from tokengeo.studies.questions.outputs import FORKS
 from tokengeo.studies.questions.search import SEARCH
 from tokengeo.studies.questions.task import QuestionTask
 
@@ -92,20 +92,8 @@ def _components(points: "Points") -> pd.DataFrame:
 
 STAGE: Stage[QuestionsConfig, Params] = Stage(
     name="judge_questions",
-    about=__doc__,
     jobs=per_model(STUDY),
-    inputs=(
-        QUESTIONS,
-        FORKS.greedy,
-        FORKS.answers,
-        FORKS.activations,
-        FORKS.holonomy,
-        FORKS.q,
-        FORKS.steered,
-    ),
-    outputs=(VERDICTS, ABLATIONS, PICTURE, Q_COMPONENTS),
     params=Params.from_config,
     run=run,
-    place=OnCpu(minutes=60),
     also_runs=(f"{claims.__name__}.*",),
 )

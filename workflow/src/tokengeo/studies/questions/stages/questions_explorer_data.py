@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tokengeo.forks.explorer import Entry, Explorer, explorer_inputs
+from tokengeo.forks.explorer import Entry, Explorer
 from tokengeo.forks.sampling.outputs import SIDES
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
@@ -61,19 +61,5 @@ def _side_by_side(outcomes: pd.DataFrame) -> list[Entry]:
 
 
 STAGE: Stage[QuestionsConfig, Params] = Stage(
-    name="questions_explorer_data",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(
-        QUESTIONS,
-        *explorer_inputs(FORKS),
-        FORKS.answers,
-        GRADED_SWAPS,
-        Q_COMPONENTS,
-        SAMPLING.outcomes,
-        SAMPLING.distances,
-    ),
-    outputs=(EXPLORER,),
-    params=Params.from_config,
-    run=run,
+    name="questions_explorer_data", jobs=per_model(STUDY), params=Params.from_config, run=run
 )

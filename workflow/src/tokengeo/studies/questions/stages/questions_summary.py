@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from tokengeo.forks.counts import SwapCounts
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, no_params, per_model
+from tokengeo.pipeline.stage import Stage, no_params, per_model
 from tokengeo.store.files import write_record
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
 from tokengeo.studies.questions.outputs import (
@@ -35,19 +35,5 @@ def run(job: Job, params: None) -> None:
 
 
 STAGE: Stage[QuestionsConfig, None] = Stage(
-    name="questions_summary",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(
-        FORKS.answers,
-        FORKS.agreement,
-        FORKS.holonomy,
-        GRADED_QUESTIONS,
-        GRADED_SWAPS,
-        SAMPLING.screen,
-    ),
-    outputs=(SUMMARY,),
-    params=no_params,
-    run=run,
-    place=OnCpu(),
+    name="questions_summary", jobs=per_model(STUDY), params=no_params, run=run
 )

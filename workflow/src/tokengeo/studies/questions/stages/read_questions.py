@@ -6,7 +6,7 @@ import pandas as pd
 
 from tokengeo.config.user_code import UserFunction, names_a_function
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once, per_shard
+from tokengeo.pipeline.stage import Stage, Wildcards, once, per_shard
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
 from tokengeo.studies.questions.outputs import QUESTIONS
 from tokengeo.studies.questions.supply import Supply
@@ -59,11 +59,8 @@ def check(config: QuestionsConfig, job: Wildcards) -> None:
 
 STAGE = Stage(
     name="read_questions",
-    about=__doc__,
     jobs=per_shard(once(STUDY), lambda config: config.questions.search.shard_count),
-    outputs=(QUESTIONS,),
     params=Params.from_config,
     run=run,
-    place=OnLoginNode(),
     check=check,
 )

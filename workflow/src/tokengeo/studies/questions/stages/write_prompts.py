@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once, per_shard
+from tokengeo.pipeline.stage import Stage, Wildcards, once, per_shard
 from tokengeo.store.checksums import digest_of
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
 from tokengeo.studies.questions.outputs import PROMPTS
@@ -29,10 +29,9 @@ class Params:
 
 
 def _prompts(supply: Supply, numbers: range) -> list[dict[str, object]]:
-    records = supply.records(numbers).rows
     return [
         {"question": number, "prompt": supply.question(record).prompt}
-        for number, record in zip(numbers, records, strict=True)
+        for number, record in zip(numbers, supply.records(numbers), strict=True)
     ]
 
 
@@ -42,11 +41,8 @@ def run(job: Job, params: Params) -> None:
 
 STAGE = Stage(
     name="write_prompts",
-    about=__doc__,
     jobs=per_shard(once(STUDY), lambda config: config.questions.search.shard_count),
-    outputs=(PROMPTS,),
     params=Params.from_config,
     run=run,
-    place=OnLoginNode(),
     version=1,
 )

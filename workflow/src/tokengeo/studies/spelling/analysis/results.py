@@ -10,31 +10,17 @@ from tokengeo.studies.spelling.analysis.grids import FINE_K, Grid, fine_grid
 from tokengeo.studies.spelling.analysis.meaning import edited_words
 from tokengeo.studies.spelling.edits import PUSHBACKS, Editor, Vectors
 from tokengeo.studies.spelling.glitch_tokens import every_definition
-from tokengeo.studies.spelling.lexicon import LEXICON, Lexicon
+from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.long_tokens import stored_trials
 from tokengeo.studies.spelling.outputs import (
-    DEFINITIONS,
-    GLITCH_DEFINITIONS,
     LETTER_SCORES,
     LETTER_TRIALS,
-    LONG_TOKEN_TRIALS,
     PRESENCE_TRIALS,
     PROPERTY_SCORES,
     TREES,
 )
 from tokengeo.studies.spelling.switches import prompt_grid
 
-INPUTS = (
-    *LEXICON,
-    LETTER_SCORES,
-    PROPERTY_SCORES,
-    LETTER_TRIALS,
-    PRESENCE_TRIALS,
-    TREES,
-    LONG_TOKEN_TRIALS,
-    DEFINITIONS,
-    GLITCH_DEFINITIONS,
-)
 LETTER_PROPERTIES = ("presence", "first letter")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tokengeo.setup.identity import ModelRecord
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column, Record, Table
 from tokengeo.studies.spelling import outputs as spelling
 
@@ -9,7 +10,9 @@ FOLDER = f"{spelling.FOLDER}/checkpoints"
 # A folder each, or a notebook would join the checkpoints' probes as shards of one array.
 _OWN = f"{FOLDER}/{{shard}}"
 
-CHECKPOINT = Record(f"{_OWN}/checkpoint.json", "Which checkpoint it is: its commit or checksum")
+CHECKPOINT = ModelRecord(
+    f"{_OWN}/checkpoint.json", "Which checkpoint it is: its commit or checksum"
+)
 ROMAN_TOKENS = Table(
     f"{_OWN}/tokens.parquet",
     "The checkpoint's all-Roman tokens",

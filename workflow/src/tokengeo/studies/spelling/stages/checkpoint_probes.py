@@ -5,18 +5,12 @@ from dataclasses import asdict, dataclass
 
 from tokengeo.errors import UserError
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards
+from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.setup.fetched import model_folder
 from tokengeo.store.checksums import DIGITS
 from tokengeo.store.contents import IDENTITY_KEY
 from tokengeo.studies.spelling.checkpoints.listing import per_checkpoint
-from tokengeo.studies.spelling.checkpoints.outputs import (
-    CHECKPOINT,
-    EMBEDDINGS_FETCHED,
-    PROBES,
-    ROMAN_TOKENS,
-    SCORES,
-)
+from tokengeo.studies.spelling.checkpoints.outputs import CHECKPOINT, PROBES, ROMAN_TOKENS, SCORES
 from tokengeo.studies.spelling.config import SpellingConfig
 from tokengeo.studies.spelling.stages import letter_probes
 from tokengeo.studies.spelling.tokens import held_out
@@ -57,13 +51,5 @@ def run(job: Job, params: Params) -> None:
 
 
 STAGE = Stage[SpellingConfig, Params](
-    name="checkpoint_probes",
-    about=__doc__,
-    jobs=per_checkpoint,
-    inputs=(CHECKPOINT, ROMAN_TOKENS),
-    outputs=(SCORES, PROBES),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(minutes=120, gigabytes=16, multithreaded=True),
-    gates=(EMBEDDINGS_FETCHED,),
+    name="checkpoint_probes", jobs=per_checkpoint, params=Params.from_config, run=run
 )

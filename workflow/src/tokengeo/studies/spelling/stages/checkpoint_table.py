@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.tables import read_table
 from tokengeo.studies.spelling.checkpoints.files import require_same_tokens
 from tokengeo.studies.spelling.checkpoints.listing import checkpoints_of, training_steps
@@ -42,12 +42,5 @@ def run(job: Job, params: Params) -> None:
 
 
 STAGE = Stage[SpellingConfig, Params](
-    name="checkpoint_table",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(ROMAN_TOKENS, SCORES),
-    outputs=(LETTER_KNOWLEDGE,),
-    params=Params.from_config,
-    run=run,
-    place=OnLoginNode(),
+    name="checkpoint_table", jobs=per_model(STUDY), params=Params.from_config, run=run
 )

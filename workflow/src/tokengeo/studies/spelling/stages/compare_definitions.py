@@ -60,12 +60,5 @@ def _recorded_commits(source: str, paths: list[Path]) -> set[str]:
 
 
 STAGE = Stage(
-    name="compare_definitions",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(SENTENCE_MODEL, DEFINITION_TRIALS),
-    outputs=(DEFINITIONS,),
-    params=no_params,
-    run=run,
-    check=check,
+    name="compare_definitions", jobs=per_model(STUDY), params=no_params, run=run, check=check
 )

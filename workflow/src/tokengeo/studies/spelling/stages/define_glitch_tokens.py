@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.setup.fetched import model_folder
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
-from tokengeo.studies.spelling import workload
+from tokengeo.setup.outputs import MODEL
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
 from tokengeo.studies.spelling.glitch_tokens import post_glitch_tokens
-from tokengeo.studies.spelling.lexicon import LEXICON, Lexicon
+from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.outputs import GLITCH_DEFINITIONS
 from tokengeo.studies.spelling.prompting.templates import check_prompts_fit, read_prompt
 from tokengeo.studies.spelling.prompting.trials import sample
@@ -79,14 +78,9 @@ def jobs(config: SpellingConfig) -> list[Wildcards]:
 
 STAGE = Stage[SpellingConfig, Params](
     name="define_glitch_tokens",
-    about=__doc__,
     jobs=jobs,
-    inputs=(MODEL, *LEXICON),
-    outputs=(GLITCH_DEFINITIONS,),
     params=Params.from_config,
     run=run,
-    place=WithModel(workload.glitch_job_tokens, follows_others=True),
     version=2,
-    gates=MODEL_GATES,
     check=check_prompts_fit,
 )

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel, per_model, per_shard
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model, per_shard
 from tokengeo.setup.fetched import model_folder
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
-from tokengeo.studies.spelling import workload
+from tokengeo.setup.outputs import MODEL
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
-from tokengeo.studies.spelling.lexicon import LEXICON, Lexicon
+from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.outputs import DEFINITION_TRIALS, LETTER_TRIALS
 from tokengeo.studies.spelling.prompting.templates import check_prompts_fit, read_prompt
 from tokengeo.studies.spelling.prompting.trials import (
@@ -99,15 +98,9 @@ def _unedited_groups(tokens: pd.DataFrame, params: Params) -> dict[str, list[int
 
 STAGE = Stage[SpellingConfig, Params](
     name="define_tokens",
-    about=__doc__,
     jobs=per_shard(per_model(STUDY), lambda config: config.spelling.shards),
-    inputs=(MODEL, *LEXICON, LETTER_TRIALS),
-    every_shard_of=(LETTER_TRIALS,),
-    outputs=(DEFINITION_TRIALS,),
     params=Params.from_config,
     run=run,
-    place=WithModel(workload.definition_shard_tokens),
     version=2,
-    gates=MODEL_GATES,
     check=check_prompts_fit,
 )

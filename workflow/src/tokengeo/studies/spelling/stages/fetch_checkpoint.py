@@ -1,7 +1,7 @@
 """Fetch a checkpoint's config and tokenizer, and record exactly which checkpoint it is."""
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards
+from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.store.files import write_record
 from tokengeo.studies.spelling.checkpoints.files import (
     CheckpointFiles,
@@ -31,11 +31,9 @@ def run(job: Job, params: CheckpointFiles) -> None:
 
 STAGE = Stage(
     name="fetch_checkpoint",
-    about=__doc__,
     jobs=per_checkpoint,
-    outputs=(CHECKPOINT, ROMAN_TOKENS),
     params=files_of,
     run=run,
-    place=OnLoginNode(downloads=True),
+    downloads=True,
     check=check_checkpoints,
 )

@@ -2,7 +2,7 @@
 
 from tokengeo.models.sources import obtain
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, no_params
+from tokengeo.pipeline.stage import Stage, no_params
 from tokengeo.store.files import write_record
 from tokengeo.studies.spelling.checkpoints.listing import per_checkpoint
 from tokengeo.studies.spelling.checkpoints.outputs import CHECKPOINT, EMBEDDINGS_FETCHED
@@ -20,13 +20,10 @@ def run(job: Job, params: None) -> None:
 
 STAGE = Stage(
     name="fetch_embeddings",
-    about=__doc__,
     jobs=per_checkpoint,
-    inputs=(CHECKPOINT,),
-    outputs=(EMBEDDINGS_FETCHED,),
     params=no_params,
     run=run,
-    place=OnLoginNode(downloads=True),
+    downloads=True,
     is_gate=True,
     reusable=False,  # the cache may have been emptied
 )

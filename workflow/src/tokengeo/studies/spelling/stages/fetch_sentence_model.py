@@ -2,7 +2,7 @@
 
 from tokengeo.models.sources import TINY_PREFIX, obtain
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.setup.identity import ModelSource
 from tokengeo.store.files import write_record
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
@@ -28,11 +28,9 @@ def check(config: SpellingConfig, job: Wildcards) -> None:
 
 STAGE = Stage(
     name="fetch_sentence_model",
-    about=__doc__,
     jobs=once(STUDY),
-    outputs=(SENTENCE_MODEL,),
     params=source_of,
     run=run,
-    place=OnLoginNode(downloads=True),
+    downloads=True,
     check=check,
 )

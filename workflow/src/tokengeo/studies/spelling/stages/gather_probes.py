@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once
+from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.store.tables import read_table
 from tokengeo.studies.spelling.checkpoints.outputs import ALL_MODELS, BY_LOGIT, LETTER_KNOWLEDGE
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
@@ -37,16 +37,9 @@ def run(job: Job, params: Params) -> None:
     ]
     print("The first letter of held-out tokens, out of 26:")
     print(tabulate(rows, ["model", "checkpoint", *probes], disable_numparse=True))
-    print(f"Every score is in {job.outputs[ALL_MODELS]}")
+    print(f"Every score is in {job.folder / ALL_MODELS.path}")
 
 
 STAGE = Stage[SpellingConfig, Params](
-    name="gather_probes",
-    about=__doc__,
-    jobs=once(STUDY),
-    inputs=(LETTER_KNOWLEDGE,),
-    outputs=(ALL_MODELS,),
-    params=Params.from_config,
-    run=run,
-    place=OnLoginNode(),
+    name="gather_probes", jobs=once(STUDY), params=Params.from_config, run=run
 )

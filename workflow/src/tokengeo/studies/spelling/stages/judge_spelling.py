@@ -4,15 +4,9 @@ from dataclasses import dataclass
 
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
-from tokengeo.studies.spelling import claims, outputs
-from tokengeo.studies.spelling.claims.outputs import (
-    FIRST_SWITCH,
-    NEAREST_TOKENS,
-    PRESENCE_PROMPT,
-    VERDICTS,
-)
+from tokengeo.studies.spelling import claims
+from tokengeo.studies.spelling.claims.outputs import VERDICTS
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
-from tokengeo.studies.spelling.lexicon import LEXICON
 
 
 @dataclass(frozen=True)
@@ -38,21 +32,7 @@ def run(job: Job, params: Params) -> None:
 
 STAGE = Stage(
     name="judge_spelling",
-    about=__doc__,
     jobs=per_model(STUDY),
-    inputs=(
-        *LEXICON,
-        outputs.LETTER_SCORES,
-        outputs.PROPERTY_SCORES,
-        outputs.LETTER_TRIALS,
-        outputs.LONG_TOKEN_TRIALS,
-        outputs.DEFINITIONS,
-        outputs.GLITCH_DEFINITIONS,
-        FIRST_SWITCH,
-        NEAREST_TOKENS,
-        PRESENCE_PROMPT,
-    ),
-    outputs=(VERDICTS,),
     params=Params.from_config,
     run=run,
     also_runs=(f"{claims.__name__}.*",),

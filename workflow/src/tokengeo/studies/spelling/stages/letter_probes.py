@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
-from tokengeo.studies.spelling.outputs import EMBEDDINGS, LETTER_PROBES, LETTER_SCORES, TOKENS
+from tokengeo.studies.spelling.outputs import LETTER_PROBES, LETTER_SCORES
 from tokengeo.studies.spelling.probing.examples import roman_tokens
 from tokengeo.studies.spelling.probing.properties import first_letter_classes
 from tokengeo.studies.spelling.tokens import held_out
@@ -43,13 +43,5 @@ def run(job: Job, params: Params) -> None:
 
 
 STAGE = Stage[SpellingConfig, Params](
-    name="letter_probes",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(TOKENS, EMBEDDINGS),
-    outputs=(LETTER_PROBES, LETTER_SCORES),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(minutes=60, gigabytes=16, multithreaded=True),
-    version=1,
+    name="letter_probes", jobs=per_model(STUDY), params=Params.from_config, run=run, version=1
 )

@@ -3,12 +3,11 @@
 from dataclasses import asdict, dataclass
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel, per_model, per_shard
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model, per_shard
 from tokengeo.setup.fetched import model_folder
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
-from tokengeo.studies.spelling import workload
+from tokengeo.setup.outputs import MODEL
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
-from tokengeo.studies.spelling.lexicon import LEXICON, Lexicon
+from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.outputs import LETTER_TRIALS, PRESENCE_TRIALS, TREES
 from tokengeo.studies.spelling.probing.properties import first_letter_classes
 from tokengeo.studies.spelling.prompting.templates import check_prompts_fit, read_prompt
@@ -92,14 +91,9 @@ def run(job: Job, params: Params) -> None:
 
 STAGE = Stage[SpellingConfig, Params](
     name="letter_prompts",
-    about=__doc__,
     jobs=per_shard(per_model(STUDY), lambda config: config.spelling.shards),
-    inputs=(MODEL, *LEXICON),
-    outputs=(LETTER_TRIALS, PRESENCE_TRIALS, TREES),
     params=Params.from_config,
     run=run,
-    place=WithModel(workload.letter_shard_tokens),
     version=2,
-    gates=MODEL_GATES,
     check=check_prompts_fit,
 )

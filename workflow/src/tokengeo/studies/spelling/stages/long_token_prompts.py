@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, WithModel, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.setup.fetched import model_folder
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
-from tokengeo.studies.spelling import workload
+from tokengeo.setup.outputs import MODEL
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
-from tokengeo.studies.spelling.lexicon import LEXICON, Lexicon
+from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.long_tokens import ask_long_tokens, long_tokens
 from tokengeo.studies.spelling.outputs import LONG_TOKEN_TRIALS
 from tokengeo.studies.spelling.prompting.templates import check_prompts_fit, read_prompt
@@ -57,14 +56,9 @@ def jobs(config: SpellingConfig) -> list[Wildcards]:
 
 STAGE = Stage[SpellingConfig, Params](
     name="long_token_prompts",
-    about=__doc__,
     jobs=jobs,
-    inputs=(MODEL, *LEXICON),
-    outputs=(LONG_TOKEN_TRIALS,),
     params=Params.from_config,
     run=run,
-    place=WithModel(workload.long_token_job_tokens, follows_others=True),
     version=2,
-    gates=MODEL_GATES,
     check=check_prompts_fit,
 )

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.progress import track
 from tokengeo.randomness import Stream, generator
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
-from tokengeo.studies.spelling.outputs import EMBEDDINGS, PROPERTY_SCORES, TOKENS
+from tokengeo.studies.spelling.outputs import PROPERTY_SCORES
 from tokengeo.studies.spelling.probing import properties
 from tokengeo.studies.spelling.probing.examples import roman_tokens
 from tokengeo.studies.spelling.tokens import held_out
@@ -86,12 +86,5 @@ def run(job: Job, params: Params) -> None:
 
 
 STAGE = Stage[SpellingConfig, Params](
-    name="property_probes",
-    about=__doc__,
-    jobs=per_model(STUDY),
-    inputs=(TOKENS, EMBEDDINGS),
-    outputs=(PROPERTY_SCORES,),
-    params=Params.from_config,
-    run=run,
-    place=OnCpu(minutes=120, gigabytes=16, multithreaded=True),
+    name="property_probes", jobs=per_model(STUDY), params=Params.from_config, run=run
 )

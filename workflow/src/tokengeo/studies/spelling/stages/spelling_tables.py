@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import OnCpu, Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.files import write_record
 from tokengeo.studies.spelling.analysis.lookup import Lookup
 from tokengeo.studies.spelling.analysis.outputs import LOOKUP, SUMMARY
-from tokengeo.studies.spelling.analysis.results import INPUTS, SpellingResults
+from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.analysis.summary import Setup, summarise
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
 from tokengeo.studies.spelling.galleries import RESULTS
@@ -46,12 +46,8 @@ def run(job: Job, params: Params) -> None:
 
 STAGE: Stage[SpellingConfig, Params] = Stage(
     name="spelling_tables",
-    about=__doc__,
     jobs=per_model(STUDY),
-    inputs=INPUTS,
-    outputs=(*RESULTS.tables, LOOKUP, SUMMARY),
     params=Params.from_config,
     run=run,
-    place=OnCpu(gigabytes=16),
     also_runs=RESULTS.modules,
 )

@@ -1,0 +1,39 @@
+"""The settings of vLLM that a run does not store, and those that decide no result."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_SECRET_NAME = re.compile(r"token$|key|secret|password|credential|auth", re.IGNORECASE)
+_URL_WITH_LOGIN = re.compile(r"://[^/]*@|://.*\?")
+# Arguments of `vllm.LLM` that say how to use the hardware. Like the GPU, they move last digits.
+_HARDWARE_ARGUMENTS = frozenset(
+    """
+    block_size compilation_config cpu_offload_gb disable_custom_all_reduce disable_log_stats
+    distributed_executor_backend download_dir enable_chunked_prefill enable_prefix_caching
+    enforce_eager gpu_memory_utilization kv_cache_memory_bytes max_num_batched_tokens max_num_seqs
+    model_loader_extra_config num_gpu_blocks_override pipeline_parallel_size swap_space
+    tensor_parallel_size use_tqdm_on_load
+    """.split()  # noqa: SIM905
+)
+
+
+def without_secrets(vllm: Mapping[str, Any]) -> dict[str, Any]:
+    """The section without its environment, where any name may hold a secret, or its logins."""
+    section = {key: value for key, value in vllm.items() if key != "environment"}
+    return section | {"engine": _without_logins(vllm.get("engine", {}))}
+
+
+def deciding_results(vllm: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of the section that is in a fingerprint."""
+    engine = without_secrets(vllm)["engine"]
+    deciding = {name: value for name, value in engine.items() if name not in _HARDWARE_ARGUMENTS}
+    return {"batch_invariant": vllm["batch_invariant"], "engine": deciding}
+
+
+def _without_logins(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_logins(value) if isinstance(value, Mapping) else value
+        for name, value in arguments.items()
+        if not (_SECRET_NAME.search(name) or _URL_WITH_LOGIN.search(str(value)))
+    }

@@ -1,0 +1,1 @@
+"""What the Snakefile calls. Only this package knows Snakemake."""
