@@ -1,11 +1,11 @@
 """The table behind each spelling figure of one model, and the model's summary."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.files import write_record
-from tokengeo.studies.spelling.analysis.lookup import Lookup
+from tokengeo.studies.spelling.analysis.lookup import lookup
 from tokengeo.studies.spelling.analysis.outputs import LOOKUP, SUMMARY
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.analysis.summary import Setup, summarise
@@ -39,9 +39,9 @@ class Params:
 def run(job: Job, params: Params) -> None:
     results = SpellingResults(job, params.seed, params.examples)
     tables = RESULTS.write_tables(job, results)
-    write_record(job.outputs[LOOKUP], asdict(Lookup.of(results)))
+    write_record(job.outputs[LOOKUP], lookup(results))
     summary = summarise(results, tables, params.glitch_tokens, params.setup)
-    write_record(job.outputs[SUMMARY], asdict(summary))
+    write_record(job.outputs[SUMMARY], summary)
 
 
 STAGE: Stage[SpellingConfig, Params] = Stage(
