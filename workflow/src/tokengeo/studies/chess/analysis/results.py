@@ -11,7 +11,7 @@ from tokengeo.forks.outputs import STEP
 from tokengeo.pipeline.job import Job
 from tokengeo.store.arrays import Arrays
 from tokengeo.store.outputs import TEXT, Column
-from tokengeo.studies.chess.outputs import EVALS, FORKS, GAME, PROBE_SCORES
+from tokengeo.studies.chess.outputs import FORKS, GAME
 
 CHARGE_MODE = Column("charge_mode", TEXT, "`varying` or `frozen`")
 VECTOR_KEYS = (GAME, STEP, Column("residual", TEXT, "`greedy` or `branch`"), CHARGE_MODE)
@@ -41,21 +41,6 @@ class ChessResults:
     def answers(self) -> pd.DataFrame:
         """What each swap does to the move."""
         return self.job.table(FORKS.answers)
-
-    @cached_property
-    def evals(self) -> pd.DataFrame:
-        """Stockfish's scores of the significant swaps."""
-        return self.job.table(EVALS)
-
-    @cached_property
-    def probe_scores(self) -> pd.DataFrame:
-        """How well each probe does."""
-        return self.job.table(PROBE_SCORES)
-
-    @cached_property
-    def holonomy(self) -> pd.DataFrame:
-        """The geometry of each swap, as numbers."""
-        return self.job.table(FORKS.holonomy)
 
     @cached_property
     def store(self) -> Arrays:

@@ -15,9 +15,7 @@ from tokengeo.studies.spelling.long_tokens import stored_trials
 from tokengeo.studies.spelling.outputs import (
     LETTER_SCORES,
     LETTER_TRIALS,
-    PRESENCE_TRIALS,
     PROPERTY_SCORES,
-    TREES,
 )
 from tokengeo.studies.spelling.switches import prompt_grid
 
@@ -25,34 +23,15 @@ LETTER_PROPERTIES = ("presence", "first letter")
 
 
 @dataclass(frozen=True)
-class SpellingResults:
-    """Each result is read when a figure first asks for it."""
+class StoredResults:
+    """What both the figures and the claims read. Each result is read when it is first asked for."""
 
     job: Job
-    seed: int  # of the edits' random directions
-    examples: tuple[str, ...]
 
     @cached_property
     def lexicon(self) -> Lexicon:
         """The tokens, their embeddings and the first-letter probes."""
         return Lexicon.of(self.job)
-
-    @cached_property
-    def editor(self) -> Editor:
-        """Makes the same edits as the prompts had."""
-        return self.lexicon.editor(self.seed)
-
-    @cached_property
-    def roman(self) -> pd.DataFrame:
-        """The all-Roman tokens."""
-        tokens = self.lexicon.tokens
-        return tokens[tokens["roman"]]
-
-    @cached_property
-    def roman_vectors(self) -> Vectors:
-        """Their embeddings."""
-        vectors: Vectors = self.lexicon.vectors[self.roman.index]
-        return vectors
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -71,16 +50,6 @@ class SpellingResults:
         return stored_trials(self.job)
 
     @cached_property
-    def presence(self) -> pd.DataFrame:
-        """The answers on whether a token holds a letter."""
-        return self.job.table(PRESENCE_TRIALS).sort_values("trial")
-
-    @cached_property
-    def trees(self) -> pd.DataFrame:
-        """The likely spellings of the examples."""
-        return self.job.table(TREES)
-
-    @cached_property
     def definitions(self) -> pd.DataFrame:
         """Every definition."""
         return every_definition(self.job)
@@ -89,6 +58,31 @@ class SpellingResults:
     def edited_words(self) -> pd.DataFrame:
         """The definitions of the chosen words, with whether each edit changed the letter."""
         return edited_words(self.definitions)
+
+
+@dataclass(frozen=True)
+class SpellingResults(StoredResults):
+    """With what only the figures need."""
+
+    seed: int  # of the edits' random directions
+    examples: tuple[str, ...]
+
+    @cached_property
+    def editor(self) -> Editor:
+        """Makes the same edits as the prompts had."""
+        return self.lexicon.editor(self.seed)
+
+    @cached_property
+    def roman(self) -> pd.DataFrame:
+        """The all-Roman tokens."""
+        tokens = self.lexicon.tokens
+        return tokens[tokens["roman"]]
+
+    @cached_property
+    def roman_vectors(self) -> Vectors:
+        """Their embeddings."""
+        vectors: Vectors = self.lexicon.vectors[self.roman.index]
+        return vectors
 
     @cached_property
     def grids(self) -> dict[tuple[str, str], Grid]:

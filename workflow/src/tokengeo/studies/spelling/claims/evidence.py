@@ -6,19 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tokengeo.pipeline.job import Job
 from tokengeo.randomness import Stream, generator
 from tokengeo.store.tables import read_table
-from tokengeo.studies.spelling.analysis.meaning import edited_words
+from tokengeo.studies.spelling.analysis.results import StoredResults
 from tokengeo.studies.spelling.claims.outputs import FIRST_SWITCH, NEAREST_TOKENS, PRESENCE_PROMPT
-from tokengeo.studies.spelling.glitch_tokens import every_definition
-from tokengeo.studies.spelling.lexicon import Lexicon
-from tokengeo.studies.spelling.long_tokens import stored_trials
-from tokengeo.studies.spelling.outputs import (
-    LETTER_SCORES,
-    LETTER_TRIALS,
-    PROPERTY_SCORES,
-)
 from tokengeo.studies.spelling.switches import first_switches, prompt_grid
 from tokengeo.verdicts.claim import Unit
 from tokengeo.verdicts.statistics import Floats
@@ -32,21 +23,15 @@ NO_LONG_TOKENS = "no long token was asked: spelling.samples.long_tokens is 0, or
 
 
 @dataclass(frozen=True)
-class SpellingEvidence:
+class SpellingEvidence(StoredResults):
     """One model's run. Parts are made on demand."""
 
-    job: Job
     seed: int
 
     @cached_property
     def shared_rng(self) -> np.random.Generator:
         """S7 draws from it. Any other claim takes `own_generator`."""
         return generator(self.seed, Stream.SPELLING_CLAIMS)
-
-    @cached_property
-    def lexicon(self) -> Lexicon:
-        """The tokens, their embeddings and the first-letter probes."""
-        return Lexicon.of(self.job)
 
     @cached_property
     def roman_tokens(self) -> pd.DataFrame:
@@ -57,22 +42,6 @@ class SpellingEvidence:
     def nearest_tokens(self) -> pd.DataFrame:
         """Per letter, the `run_length` of its probe's nearest tokens that begin with it."""
         return read_table(self.job.path(NEAREST_TOKENS))
-
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        """Of every probe and control."""
-        tables = [self.job.table(LETTER_SCORES), self.job.table(PROPERTY_SCORES)]
-        return pd.concat(tables, ignore_index=True)
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        """The first letter that the model names for each token under each edit."""
-        return self.job.table(LETTER_TRIALS).sort_values("trial")
-
-    @cached_property
-    def long_token_trials(self) -> pd.DataFrame:
-        """The first letter of each long token under each edit."""
-        return stored_trials(self.job)
 
     @cached_property
     def presence(self) -> pd.DataFrame:
@@ -101,16 +70,6 @@ class SpellingEvidence:
         """The same for the probes, on a fine grid of k."""
         switches = read_table(self.job.path(FIRST_SWITCH))
         return switches.loc[switches["method"] == "probe", ["token", "k"]]
-
-    @cached_property
-    def definitions(self) -> pd.DataFrame:
-        """Every definition, and how much of the token's meaning it keeps."""
-        return every_definition(self.job)
-
-    @cached_property
-    def edited_words(self) -> pd.DataFrame:
-        """The definitions of the chosen words, with whether each edit changed the letter."""
-        return edited_words(self.definitions)
 
 
 def in_class_gaps(trials: pd.DataFrame) -> str:

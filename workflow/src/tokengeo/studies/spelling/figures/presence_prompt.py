@@ -15,7 +15,7 @@ COLUMNS = (*PRESENCE_TRIALS.columns, Column("says_yes", FLAG, "Whether yes is li
 
 
 def rows(results: SpellingResults) -> pd.DataFrame:
-    presence = results.presence
+    presence = results.job.table(PRESENCE_TRIALS).sort_values("trial")
     return presence.assign(says_yes=presence["p_yes"] > presence["p_no"])
 
 

@@ -14,7 +14,7 @@ from tokengeo.studies.spelling.outputs import (
 
 
 def rows(results: SpellingResults) -> pd.DataFrame:
-    return results.trees
+    return results.job.table(TREES)
 
 
 def draw(table: pd.DataFrame) -> Drawing:

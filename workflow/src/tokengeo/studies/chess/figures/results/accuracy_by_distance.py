@@ -14,7 +14,7 @@ from tokengeo.studies.chess.analysis.results import ChessResults
 from tokengeo.studies.chess.branch_accuracy import PieceProbes, balanced_accuracy, final_boards
 from tokengeo.studies.chess.games.examples import NEGATIVES
 from tokengeo.studies.chess.games.labels import SIDE_LABEL
-from tokengeo.studies.chess.outputs import FORKS, POSITIONS, PROBES
+from tokengeo.studies.chess.outputs import FORKS, POSITIONS, PROBE_SCORES, PROBES
 from tokengeo.studies.chess.outputs import NEGATIVES as NEGATIVES_COLUMN
 
 COLUMNS = (
@@ -31,7 +31,7 @@ COLUMNS = (
 
 
 def rows(results: ChessResults) -> pd.DataFrame:
-    job, scores = results.job, results.probe_scores
+    job, scores = results.job, results.job.table(PROBE_SCORES)
     shards = job.array_shards(FORKS.activations)
     games, steps = (np.concatenate([shard[key] for shard in shards]) for key in ("game", "step"))
     positions = job.table(POSITIONS).set_index("game")

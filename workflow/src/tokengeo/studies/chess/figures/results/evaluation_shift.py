@@ -11,7 +11,7 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import BLUE, ORANGE, Drawing, nothing_to_draw, panels
 from tokengeo.store.outputs import FLAG, FLOAT, INTEGER, Column
 from tokengeo.studies.chess.analysis.results import ChessResults
-from tokengeo.studies.chess.outputs import GAME
+from tokengeo.studies.chess.outputs import EVALS, GAME
 from tokengeo.studies.chess.shifts import evaluation_shift
 
 COLUMNS = (
@@ -24,7 +24,7 @@ COLUMNS = (
 
 
 def rows(results: ChessResults) -> pd.DataFrame:
-    return evaluation_shift(results.evals)
+    return evaluation_shift(results.job.table(EVALS))
 
 
 def draw(table: pd.DataFrame) -> Drawing:

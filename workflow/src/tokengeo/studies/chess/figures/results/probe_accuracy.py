@@ -26,7 +26,7 @@ COLUMNS = (
 
 
 def rows(results: ChessResults) -> pd.DataFrame:
-    return pd.DataFrame(PIECE_LABELS).merge(results.probe_scores, on="label")
+    return pd.DataFrame(PIECE_LABELS).merge(results.job.table(PROBE_SCORES), on="label")
 
 
 def draw(table: pd.DataFrame) -> Drawing:

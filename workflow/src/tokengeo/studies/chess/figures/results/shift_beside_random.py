@@ -10,7 +10,7 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, nothing_to_draw, panels
 from tokengeo.store.outputs import FLOAT, TEXT, Column
 from tokengeo.studies.chess.analysis.results import ChessResults
-from tokengeo.studies.chess.outputs import GAME, RANDOM_EVALS
+from tokengeo.studies.chess.outputs import EVALS, GAME, RANDOM_EVALS
 from tokengeo.studies.chess.shifts import evaluation_shift, with_basis
 
 COLUMNS = (
@@ -22,7 +22,7 @@ COLOURS = {"parsed": BLUE, "forced": ORANGE, "random": GREY}
 
 
 def rows(results: ChessResults) -> pd.DataFrame:
-    swaps = with_basis(evaluation_shift(results.evals), results.answers)
+    swaps = with_basis(evaluation_shift(results.job.table(EVALS)), results.answers)
     random = evaluation_shift(results.job.table(RANDOM_EVALS)).assign(basis="random")
     both = pd.concat([swaps, random], ignore_index=True).rename(columns={"basis": "moves"})
     return both[[column.name for column in COLUMNS]]
