@@ -28,16 +28,16 @@ def spell(
     """What the command prints."""
     from tokengeo.studies.spelling.one_token import read_token
 
-    readings = read_token(model, text, pushback, add, size)
-    lines = [f"{text!r} is token {readings[0].token} of {model.name}."]
-    for reading in readings:
-        extent = f" ({reading.gap_share:.0%} of the class gap)" if reading.gap_share else ""
+    trials = read_token(model, text, pushback, add, size).to_dict("records")
+    lines = [f"{text!r} is token {trials[0]['token']} of {model.name}."]
+    for trial in trials:
+        extent = f" ({trial['gap_share']:.0%} of the class gap)" if trial["gap_share"] else ""
         lines += [
-            f"\n{reading.name}{extent}",
-            "  cosines     " + "\n              ".join(_cosine_lines(reading.cosines)),
-            f"  probes say  {reading.by_cosine} by cosine, {reading.by_logit} by logit",
-            f"  prompt says {reading.output!r}",
-            f"  definition  {reading.definition!r}",
+            f"\n{trial['name']}{extent}",
+            "  cosines     " + "\n              ".join(_cosine_lines(trial["cosines"])),
+            f"  probes say  {trial['by_cosine']} by cosine, {trial['by_logit']} by logit",
+            f"  prompt says {trial['output']!r}",
+            f"  definition  {trial['definition']!r}",
         ]
     return "\n".join(lines)
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.config.runtime import Runtime
-from tokengeo.models.description import stop_tokens
 from tokengeo.models.edited_prompts import SLOT, Prompter
 from tokengeo.models.language_model import job_model
 from tokengeo.models.text import Tokenizer
@@ -40,18 +39,3 @@ def ask_presence(
     spellings = [prompter.single_tokens(YES), prompter.single_tokens(NO)]
     answers = np.reshape(prompter.probabilities(questions, list(vectors), spellings), (-1, 2))
     return trials.assign(p_yes=answers[:, 0], p_no=answers[:, 1])
-
-
-def ask_definition(
-    prompter: Prompter,
-    template: str,
-    trials: pd.DataFrame,
-    vectors: Vectors,
-    *,
-    folder: Path,
-    max_tokens: int,
-) -> pd.DataFrame:
-    """Add the `definition` of each trial's vector. `folder` is the model's."""
-    stops = stop_tokens(folder) | prompter.tokenizer.end_tokens()
-    lines = prompter.first_lines(template, list(vectors), max_tokens, stops)
-    return trials.assign(definition=pd.Series(lines, trials.index, dtype=str))

@@ -11,7 +11,8 @@ from tokengeo.setup.outputs import MODEL
 from tokengeo.studies.spelling.config import STUDY, SpellingConfig
 from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.outputs import DEFINITION_TRIALS, LETTER_TRIALS
-from tokengeo.studies.spelling.prompting.templates import check_prompts_fit, read_prompt
+from tokengeo.studies.spelling.prompting.definitions import DefinitionParams, define
+from tokengeo.studies.spelling.prompting.templates import check_prompts_fit
 from tokengeo.studies.spelling.prompting.trials import (
     definition_trials,
     sample,
@@ -21,67 +22,39 @@ from tokengeo.studies.spelling.prompting.trials import (
 
 
 @dataclass(frozen=True)
-class Params:
+class Params(DefinitionParams):
     """Which tokens are defined, under which edits, and how."""
 
-    seed: int
-    dtype: str
     shard: int
     shards: int
-    first_letter_prompt: str
-    definition_prompt: str
     words: int
     near_centroid: int
     glitch_tokens: list[str]
     definition_k: list[float]
     addition_sizes: list[float]
-    definition_tokens: int
 
     @classmethod
     def from_config(cls, config: SpellingConfig, job: Wildcards) -> "Params":
         section = config.spelling
         return cls(
-            seed=config.seed,
-            dtype=config.models[job.model].dtype,
+            **vars(DefinitionParams.from_config(config, job)),
             shard=job.shard,
             shards=section.shards,
-            first_letter_prompt=read_prompt(config, "first_letter"),
-            definition_prompt=read_prompt(config, "definition"),
             words=section.samples.definitions,
             near_centroid=section.samples.near_centroid,
             glitch_tokens=section.glitch_tokens,
             definition_k=sorted(set(map(float, section.definition_k))),
             addition_sizes=sorted(set(section.addition_sizes)),
-            definition_tokens=section.definition_tokens,
         )
 
 
 def run(job: Job, params: Params) -> None:
-    from tokengeo.studies.spelling.prompting.asking import (
-        ask_definition,
-        ask_first_letter,
-        open_prompter,
-    )
-
     lexicon, seed = Lexicon.of(job), params.seed
     words = words_to_define(job.table(LETTER_TRIALS), params.words, seed)
     unedited = _unedited_groups(lexicon.tokens, params)
     trials = definition_trials(words, unedited, params.definition_k, params.addition_sizes, seed)
     trials = shard_of(trials, params.shard, params.shards)
-    vectors = lexicon.edited(trials, lexicon.editor(seed))
-    trials = lexicon.annotate(trials, vectors)
-
-    folder = model_folder(job.path(MODEL))
-    prompter = open_prompter(folder, params.dtype, job.runtime)
-    trials = ask_first_letter(prompter, params.first_letter_prompt, trials, vectors)
-    trials = ask_definition(
-        prompter,
-        params.definition_prompt,
-        trials,
-        vectors,
-        folder=folder,
-        max_tokens=params.definition_tokens,
-    )
+    trials = define(lexicon, trials, params, model_folder(job.path(MODEL)), job.runtime)
     job.write(DEFINITION_TRIALS, trials)
 
 
