@@ -69,7 +69,5 @@ CLAIM = ChessClaim(
     source_says="the maxima separate (figure 5b)",
     test=_test,
     figures=("coupling_distribution", "coupling_maxima"),
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

@@ -25,6 +25,5 @@ CLAIM = ChessClaim(
     test=_test,
     samples=SAMPLES.swapped(TOKEN_PAIRS),
     figures=("q_pca", "ablations"),
-    uses_q=True,
     uses_points=True,
 )

@@ -128,7 +128,5 @@ CLAIM = ChessClaim(
     test=_test,
     samples=SAMPLES.swapped(TOKEN_PAIRS),
     figures=("ears_and_lines", "q_pca3", "ear_files"),
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

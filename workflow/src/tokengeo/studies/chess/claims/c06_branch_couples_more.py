@@ -66,7 +66,5 @@ CLAIM = ChessClaim(
     source_says="systematically (figure 8a)",
     test=_test,
     figures=("greedy_branch",),
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

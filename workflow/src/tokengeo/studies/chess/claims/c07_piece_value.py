@@ -68,7 +68,5 @@ CLAIM = ChessClaim(
     test=_test,
     figures=("piece_couplings",),
     descriptive=True,
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

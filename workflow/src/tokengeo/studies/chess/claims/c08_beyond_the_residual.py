@@ -91,7 +91,5 @@ CLAIM = ChessClaim(
     source_says="large, with no trend (figure 7b)",
     test=_test,
     figures=("delta_couplings",),
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

@@ -52,7 +52,5 @@ CLAIM = ChessClaim(
     source_says="no structure",
     test=_test,
     descriptive=True,
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

@@ -81,7 +81,5 @@ CLAIM = ChessClaim(
         "and remain against departed pieces."
     ),
     test=_test,
-    uses_q=True,
-    uses_points=True,
     uses_couplings=True,
 )

@@ -12,7 +12,10 @@ PAIRS_DO_NOT_RECUR = "too few games have a point whose token pair recurs"
 
 @dataclass(frozen=True, kw_only=True)
 class ChessClaim(Claim[ChessEvidence]):
-    """Says which parts of the evidence its test uses, and so how often it is judged."""
+    """Says which parts of the evidence its test uses, and so how often it is judged.
+
+    To use couplings is to use points, and to use points is to use q.
+    """
 
     uses_q: bool = False  # it is judged under both charge modes
     uses_points: bool = False  # it has too little data if there are none
@@ -22,8 +25,10 @@ class ChessClaim(Claim[ChessEvidence]):
     vouches_for_moves: bool = False  # the model is flagged unless this claim passes its tests
 
     def __post_init__(self) -> None:
-        if (self.uses_couplings and not self.uses_points) or (self.uses_points and not self.uses_q):
-            raise ValueError(f"{self.id}: couplings need uses_points, and points need uses_q.")
+        if self.uses_couplings:
+            object.__setattr__(self, "uses_points", True)
+        if self.uses_points:
+            object.__setattr__(self, "uses_q", True)
         if not self.samples:  # most claims count the games of the swap search
             kept = (SAMPLES.at_points(GAMES),) if self.uses_points else ()
             object.__setattr__(self, "samples", (SAMPLES.searched(GAMES), *kept))

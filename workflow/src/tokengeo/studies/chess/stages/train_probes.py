@@ -1,16 +1,14 @@
 """A logistic probe per label, with random and with matched negatives, scored on the test games."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, Wildcards, per_model
+from tokengeo.pipeline.stage import Stage, per_model
 from tokengeo.store.arrays import write_arrays
 from tokengeo.store.rows import spooled_rows
-from tokengeo.studies.chess.config import STUDY, ChessConfig
+from tokengeo.studies.chess.config import STUDY
 from tokengeo.studies.chess.games.examples import NEGATIVES
 from tokengeo.studies.chess.games.labels import LABELS
 from tokengeo.studies.chess.outputs import (
@@ -20,19 +18,9 @@ from tokengeo.studies.chess.outputs import (
     PROBE_SCORES,
     PROBES,
 )
+from tokengeo.studies.chess.stages.pick_layer import Params
 
 SCORES = ("label", "negatives", "accuracy", "f1", "accuracy_other")
-
-
-@dataclass(frozen=True)
-class Params:
-    """How the probes are trained."""
-
-    inverse_penalty: float
-
-    @classmethod
-    def from_config(cls, config: ChessConfig, job: Wildcards) -> "Params":
-        return cls(config.probes.inverse_penalty)
 
 
 def run(job: Job, params: Params) -> None:
@@ -59,6 +47,4 @@ def run(job: Job, params: Params) -> None:
         store.put("bias", ["negatives", "label"], biases)
 
 
-STAGE: Stage[ChessConfig, Params] = Stage(
-    name="train_probes", jobs=per_model(STUDY), params=Params.from_config, run=run
-)
+STAGE = Stage(name="train_probes", jobs=per_model(STUDY), params=Params.from_config, run=run)

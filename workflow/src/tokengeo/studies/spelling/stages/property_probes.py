@@ -13,16 +13,14 @@ from tokengeo.studies.spelling.config import STUDY, SpellingConfig
 from tokengeo.studies.spelling.outputs import PROPERTY_SCORES
 from tokengeo.studies.spelling.probing import properties
 from tokengeo.studies.spelling.probing.examples import roman_tokens
+from tokengeo.studies.spelling.stages import letter_probes
 from tokengeo.studies.spelling.tokens import held_out
 
 
 @dataclass(frozen=True)
-class Params:
-    """How the words are split, and how the probes are trained."""
+class Params(letter_probes.Params):
+    """Those of `letter_probes`, and how the further probes are trained."""
 
-    seed: int
-    held_out_share: float
-    inverse_penalty: float
     mlp_width: int
     mlp_epochs: int
     property_tokens: int | None
@@ -31,9 +29,7 @@ class Params:
     def from_config(cls, config: SpellingConfig, job: Wildcards) -> "Params":
         probes = config.spelling.probes
         return cls(
-            seed=config.seed_of("probe_splits"),
-            held_out_share=probes.held_out_share,
-            inverse_penalty=probes.inverse_penalty,
+            **vars(letter_probes.Params.from_config(config, job)),
             mlp_width=probes.mlp_width,
             mlp_epochs=probes.mlp_epochs,
             property_tokens=probes.property_tokens,
