@@ -25,7 +25,7 @@ from tokengeo.studies.chess.claims.judging import judge_claims
 from tokengeo.studies.chess.claims.outputs import FIGURE_TABLES
 from tokengeo.studies.chess.claims.piece_values import exact_p
 from tokengeo.studies.registry import STAGES
-from tokengeo.verdicts.claim import Claim, Control, Finding, Unit, claims_in, own_generator
+from tokengeo.verdicts.claim import Claim, Control, Finding, Unit, claims_in
 from tokengeo.verdicts.leads import Lead
 from tokengeo.verdicts.statistics import Estimate, auroc, holm, mean
 from tokengeo.verdicts.verdict import judge
@@ -130,13 +130,6 @@ def test_a_new_file_is_a_new_claim(tmp_path, monkeypatch):
     declare("c.py", "X2")
     with pytest.raises(ValueError, match="a second claim X2"):
         claims_in(package, Claim)
-
-
-def test_a_claim_has_random_numbers_of_its_own():
-    keys = [(0, "C13"), (0, "C13"), (0, "C14"), (2**40, "C13")]
-    first, again, *others = (own_generator(*key).random() for key in keys)
-    assert first == again
-    assert first not in others
 
 
 def test_each_claim_is_in_the_docs_and_in_a_source_digest_and_names_real_figures():

@@ -183,13 +183,13 @@ def context_length(config: Any) -> int | None:
     return min(filter(None, limits), default=None)
 
 
-def stop_tokens(folder: Path, *, of_wrapper: bool = True) -> frozenset[int]:
+def stop_tokens(folder: Path) -> frozenset[int]:
     """Every end-of-text id that the model's config or generation config names.
 
     A multimodal model wraps its text model's config in one that may name ids of its own.
     """
     config = read_config(folder)
-    configs = [config, config.get_text_config()] if of_wrapper else [config.get_text_config()]
+    configs = [config, config.get_text_config()]
     if (folder / "generation_config.json").is_file():
         configs.append(GenerationConfig.from_pretrained(folder))
     tokens: set[int] = set()

@@ -175,15 +175,10 @@ class LanguageModel:
             hidden[0, place] += vector.to(hidden)
 
         with ExitStack() as hooks:
-            for place, nudge in nudges.items():
-                layer, vector = nudge
+            for place, (layer, vector) in nudges.items():
                 hook = partial(push, place, torch.from_numpy(vector))
                 hooks.enter_context(self.blocks[layer - 1].register_forward_hook(hook))
             yield
-
-    def run_tree(self, tree: PrefixTree) -> Float[Tensor, "token n"]:
-        """z for every node of the tree."""
-        return self.run(self.embed(tree.tokens), tree.positions, tree)
 
     def residuals(
         self, tree: PrefixTree, nodes: list[int], layers: Sequence[int], finish: bool = False
@@ -202,7 +197,7 @@ class LanguageModel:
             for layer in layers:
                 hook = self.blocks[layer - 1].register_forward_hook(partial(keep, layer))
                 hooks.callback(hook.remove)
-            z = self.run_tree(tree)
+            z = self.run(self.embed(tree.tokens), tree.positions, tree)
         y = torch.stack([found[layer] for layer in layers], dim=1)
         require_finite(y)
         return y, z

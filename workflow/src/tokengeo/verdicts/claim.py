@@ -11,7 +11,6 @@ from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
-from tokengeo.randomness import Stream, generator
 from tokengeo.verdicts.leads import Lead
 from tokengeo.verdicts.statistics import Estimate
 
@@ -219,8 +218,3 @@ def claims_in(package: ModuleType, kind: type[Kind]) -> list[Kind]:
 
 def _with_padded_number(claim: AnyClaim) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(4), claim.id)
-
-
-def own_generator(seed: int, claim_id: str) -> np.random.Generator:
-    """Random numbers that no other claim draws."""
-    return generator(seed, Stream.OWN_TO_A_CLAIM, *claim_id.encode())

@@ -73,12 +73,6 @@ def above(estimate: Estimate, bar: float = 0, *, margin: float = 0) -> Lead:
     return by_gap(replace(estimate, value=estimate.value - bar), bar, margin=margin)
 
 
-def below(estimate: Estimate, bar: float = 0, *, margin: float = 0) -> Lead:
-    """The claim is that the true value is below `bar`."""
-    lead = by_gap(replace(estimate, value=bar - estimate.value), bar, margin=margin)
-    return replace(lead, ours=estimate.value)
-
-
 def paired(
     ours: ArrayLike,
     theirs: ArrayLike,

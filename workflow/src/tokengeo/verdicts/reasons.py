@@ -7,11 +7,6 @@ from tokengeo.verdicts.claim import AnyClaim, Finding, Hurdle
 CORRECTED = "after Holm's correction"
 
 
-def not_applicable(finding: Finding) -> str:
-    """In the claim's own words."""
-    return sentence(finding.why_unmeasured)
-
-
 def too_little_data(claim: AnyClaim, finding: Finding) -> str:
     """What is missing."""
     shortfalls = [

@@ -81,7 +81,7 @@ class Verdict:
     def _decision(self) -> tuple[Outcome, str]:
         claim, finding = self.claim, self.finding
         if not finding.applies:
-            return "not applicable", reasons.not_applicable(finding)
+            return "not applicable", reasons.sentence(finding.why_unmeasured)
         if finding.unmet_premise and finding.pattern:
             return "inconclusive", reasons.unmet_premise(claim, finding)
         if not finding.has_enough_data:

@@ -91,10 +91,6 @@ class ChessEvidence:
         """In the order of `_positions`."""
         return Boards.of(map(game_labels, self._positions["moves"]))
 
-    @property
-    def _on_board(self) -> Array:
-        return self._boards.on_board
-
     def _piece_probes(self, negatives: str) -> PieceProbes:
         return PieceProbes.read(self.forks.job.arrays(PROBES), negatives)
 
@@ -130,6 +126,6 @@ class ChessEvidence:
         probes = self._piece_probes(negatives)
         sample, rng = self.forks.draw_sample()
         boards = self._positions.index.get_indexer(pd.Index(sample["problem"]))
-        truth = self._on_board[boards][:, probes.trained]
+        truth = self._boards.on_board[boards][:, probes.trained]
         predicted = probes.predict(self.forks.vectors.y[:, 0])
         return balanced_accuracy(predicted, truth, sample["problem"], rng)

@@ -30,7 +30,7 @@ class SpellingEvidence(StoredResults):
 
     @cached_property
     def shared_rng(self) -> np.random.Generator:
-        """S7 draws from it. Any other claim takes `own_generator`."""
+        """S7 draws from it. Any other claim needs a `Stream` of its own."""
         return generator(self.seed, Stream.SPELLING_CLAIMS)
 
     @cached_property

@@ -6,7 +6,7 @@ from tokengeo.studies.spelling.claims.evidence import NO_LONG_TOKENS, WORDS, Spe
 from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
 from tokengeo.studies.spelling.places import RATIO_LIMITS, Choices
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
-from tokengeo.verdicts.leads import Lead, above, below
+from tokengeo.verdicts.leads import Lead, above
 from tokengeo.verdicts.statistics import Estimate, mean
 
 RATIO_MARGIN = 0.1
@@ -63,7 +63,7 @@ def _ratio(choices: Choices) -> Estimate:
 def _ratio_below(choices: Choices, bar: float) -> Lead:
     """Score tests, which hold even when every switch is to one place."""
     if not len(choices):
-        return below(Estimate(np.nan), bar)
+        return above(Estimate(np.nan), bar)  # with no estimate, there is no lead either way
     at_bar, slope = _score(choices, bar)
     at_margin, _ = _score(choices, max(bar - RATIO_MARGIN, RATIO_LIMITS[0]))
     return Lead(
