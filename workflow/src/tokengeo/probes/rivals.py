@@ -21,8 +21,7 @@ def compare_on_test_games(
     parts = []
     buffered = {name: BufferedReader(features) for name, features in rivals.items()}
     groups = list(pairs.groupby(["label", "negatives"], observed=True))
-    for key, examples in track(groups, "probes compared"):
-        label, kind = key
+    for (label, kind), examples in track(groups, "probes compared"):
         train_rows, train_truth = rows_and_truth(examples, "train")
         rows, truth = rows_and_truth(examples, "test")
         right = {"probe": probes[str(label), str(kind)].predict(read(rows)) == truth}

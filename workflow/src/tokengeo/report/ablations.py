@@ -13,11 +13,9 @@ def draw_ablations(table: pd.DataFrame, why_empty: str) -> Drawing:
         return nothing_to_draw(title, why_empty)
     modes = table.groupby("charge_mode", sort=False)
     figure, axes = panels(2 * modes.ngroups, 4, title, (3.4, 2.7))
-    for mode, row in zip(modes.groups, axes.reshape(modes.ngroups, -1), strict=True):
-        part = modes.get_group(mode)
+    for (mode, part), row in zip(modes, axes.reshape(modes.ngroups, -1), strict=True):
         rotations = part.groupby("rotation", sort=False)
-        for name, ax in zip(rotations.groups, row, strict=True):
-            spread = rotations.get_group(name)
+        for (name, spread), ax in zip(rotations, row, strict=True):
             sns.scatterplot(spread, x="pc1", y="pc2", ax=ax, **DOTS)
             ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
             ax.set_title(f"{name}\n{mode} charge: {spread['share'].iloc[0]:.1%}", size=9)

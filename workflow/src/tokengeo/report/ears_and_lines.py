@@ -20,8 +20,7 @@ def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Dr
         return nothing_to_draw(title, why_empty)
     modes = table.groupby("charge_mode", sort=False)
     figure, axes = panels(2 * modes.ngroups, 2, title, (5.6, 3.5))
-    for mode, grid in zip(modes.groups, axes.reshape(modes.ngroups, 2, 2), strict=True):
-        part = modes.get_group(mode)
+    for (mode, part), grid in zip(modes, axes.reshape(modes.ngroups, 2, 2), strict=True):
         colours = _colours(part)
         for (real, redrawn), upright in zip(grid, ("pc2", "pc3"), strict=True):
             redrawn.sharex(real)

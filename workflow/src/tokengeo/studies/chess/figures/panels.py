@@ -116,8 +116,7 @@ def _intervals(
     order: list[str],
     colours: dict[str, object],
 ) -> None:
-    for name, offset, marker in zip(colours, (-0.15, 0.15), "os", strict=True):
-        colour = colours[name]
+    for (name, colour), offset, marker in zip(colours.items(), (-0.15, 0.15), "os", strict=True):
         part = table[table[hue] == name].set_index(x).reindex(order)
         places = np.arange(len(order)) + offset
         ax.vlines(places, part["low"], part["high"], color=colour)

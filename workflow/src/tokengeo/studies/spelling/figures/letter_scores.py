@@ -19,10 +19,8 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Drawing:
     figure, axes = panels(2, 2, "Letter probes beside probes on random embeddings", (6.2, 3.1))
     views = [("held_out", "balanced_f1", "held out, balanced F1"), ("all", "f1", "all tokens, F1")]
-    for row, name in zip(axes, PROPERTY_TITLES, strict=True):
-        title = PROPERTY_TITLES[name]
-        for ax, view in zip(row, views, strict=True):
-            scope, measure, label = view
+    for row, (name, title) in zip(axes, PROPERTY_TITLES.items(), strict=True):
+        for ax, (scope, measure, label) in zip(row, views, strict=True):
             part = table[(table["property"] == name) & (table["tokens"] == scope)]
             markers = {"linear": "o", "mlp": "^", "random": "X"}
             sns.scatterplot(

@@ -30,8 +30,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
     pushed = results.trials[results.trials["edit"] == "pushback"]
     gaps_per_k = (pushed["gap_share"] / pushed["amount"]).mean()
     parts = []
-    for key, grid in results.grids.items():
-        method, edit = key
+    for (method, edit), grid in results.grids.items():
         curve = pd.DataFrame({"k": grid.ks, "wrong": grid.wrong.mean(axis=0)})
         parts.append(
             curve.assign(

@@ -26,15 +26,10 @@ COLUMNS = (
 
 def rows(results: SpellingResults) -> pd.DataFrame:
     grid = results.grids["prompt", "pushback"]
-    wrong = grid.wrong
+    texts, right = grid.tokens["text"].tolist(), ~grid.wrong
     shown = np.unique(np.linspace(0, len(grid.tokens) - 1, SHOWN_TOKENS).astype(int))
     lines = [
-        (
-            grid.tokens["text"].iloc[row],
-            k,
-            letter_name(grid.predicted[row, column]),
-            not wrong[row, column],
-        )
+        (texts[row], k, letter_name(grid.predicted[row, column]), right[row, column])
         for row in shown
         for column, k in enumerate(grid.ks)
     ]

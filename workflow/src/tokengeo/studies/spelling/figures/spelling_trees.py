@@ -23,8 +23,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         return nothing_to_draw(title, "No spelling is likely enough to draw.")
     groups = table.groupby("text", sort=False)
     figure, axes = panels(groups.ngroups, 1, title, (8, 2.6))
-    for text, ax in zip(groups.groups, axes[:, 0], strict=True):
-        tree = groups.get_group(text)
+    for (text, tree), ax in zip(groups, axes[:, 0], strict=True):
         chances = dict(zip(tree["path"], tree["probability"], strict=True))
         leaves = sorted(p for p in chances if not any(other[:-1] == p for other in chances))
         # A node is level with the middle of the leaves below it.

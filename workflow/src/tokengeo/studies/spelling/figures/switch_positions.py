@@ -41,13 +41,8 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 def draw(table: pd.DataFrame) -> Drawing:
     moments = table["moment"].unique().tolist()
-    figure, axes = panels(
-        2,
-        len(moments),
-        "The place in the token of the wrongly named letter",
-        (3.4, 3.1),
-        share=True,
-    )
+    title = "The place in the token of the wrongly named letter"
+    figure, axes = panels(2, len(moments), title, (3.4, 3.1), share=True)
     for method, row in zip(table["method"].unique(), axes, strict=True):
         for moment, ax in zip(moments, row, strict=True):
             part = table[(table["method"] == method) & (table["moment"] == moment)]

@@ -30,18 +30,10 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(
-        1,
-        1,
-        "Share of definitions with each of the post's stock themes",
-        (8, 1.4 + 0.24 * len(table)),
-    )
+    title = "Share of definitions with each of the post's stock themes"
+    figure, axes = panels(1, 1, title, (8, 1.4 + 0.24 * len(table)))
     names = table["kind"] + " (" + table["definitions"].astype(str) + ")"
-    shares = (
-        table.drop(columns=["kind", "definitions"])
-        .set_index(names)
-        .rename(columns={"any_theme": "any"})
-    )
+    shares = table[[*THEMES, "any_theme"]].set_index(names).rename(columns={"any_theme": "any"})
     sns.heatmap(
         shares,
         annot=True,

@@ -42,8 +42,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         return nothing_to_draw(title, "None of spelling.examples is one all-Roman token.")
     groups = table.groupby("text", sort=False)
     figure, axes = panels(groups.ngroups, 1, title, (8, 2.2))
-    for text, ax in zip(groups.groups, axes[:, 0], strict=True):
-        part = groups.get_group(text)
+    for (text, part), ax in zip(groups, axes[:, 0], strict=True):
         named = part.assign(k=part["k"].map({0: "as it is", 1: "projected (k = 1)"}))
         sns.barplot(named, x="letter", y="cosine", hue="k", legend=ax is axes[0, 0], ax=ax)
         ax.set(title=literal(str(text)), xlabel="")

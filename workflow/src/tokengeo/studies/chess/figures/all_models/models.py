@@ -26,8 +26,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         return nothing_to_draw(title, NO_POINTS)
     groups = table.groupby("model", sort=False)
     figure, axes = panels(6, groups.ngroups, title, (5.4, 2.9))
-    for model, column in zip(groups.groups, axes.T, strict=True):
-        part = groups.get_group(model)
+    for (model, part), column in zip(groups, axes.T, strict=True):
         vectors, ears, pieces = (
             part[part["table"] == name] for name in ("q_pca3", "ear_files", "piece_couplings")
         )

@@ -3,17 +3,12 @@ other random ones have the holonomy's at each point. One inside span(z, v1, v2) 
 holonomy's dependence on the token pair.
 """
 
-import pandas as pd
+from functools import partial
 
 from tokengeo.report.ablations import draw_ablations
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import Drawing
 from tokengeo.studies.chess.claims.outputs import ABLATIONS
 from tokengeo.studies.chess.figures.panels import NO_POINTS
 
-
-def draw(table: pd.DataFrame) -> Drawing:
-    return draw_ablations(table, why_empty=NO_POINTS)
-
-
+draw = partial(draw_ablations, why_empty=NO_POINTS)
 FIGURE: Figure[None] = Figure(place=130, table=ABLATIONS, draw=draw)

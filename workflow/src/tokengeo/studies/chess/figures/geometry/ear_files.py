@@ -18,8 +18,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         return nothing_to_draw(title, "No ears were found.")
     modes = table.groupby("charge_mode", sort=False)
     figure, axes = panels(modes.ngroups, 2, title)
-    for mode, row in zip(modes.groups, axes, strict=True):
-        part = modes.get_group(mode)
+    for (mode, part), row in zip(modes, axes, strict=True):
         for residual, ax in zip(("greedy", "branch"), row, strict=True):
             ear_panel(ax, part[part["residual"] == residual])
             ax.set_title(f"{residual} q, {mode} charge")

@@ -3,17 +3,12 @@ point keeps its two tokens and their probabilities, and takes its hidden states 
 with the same two tokens. If the two sides look alike, the tokens draw the picture, not a board.
 """
 
-import pandas as pd
+from functools import partial
 
 from tokengeo.report.ears_and_lines import draw_ears_and_lines
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import Drawing
 from tokengeo.studies.chess.claims.outputs import PICTURE
 from tokengeo.studies.chess.figures.panels import NO_POINTS
 
-
-def draw(table: pd.DataFrame) -> Drawing:
-    return draw_ears_and_lines(table, "game", NO_POINTS)
-
-
+draw = partial(draw_ears_and_lines, problem="game", why_empty=NO_POINTS)
 FIGURE: Figure[None] = Figure(place=70, table=PICTURE, draw=draw)

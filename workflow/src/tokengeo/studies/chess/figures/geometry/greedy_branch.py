@@ -2,19 +2,14 @@
 whether the line points lie above the diagonal.
 """
 
-import pandas as pd
+from functools import partial
 
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import Drawing
 from tokengeo.studies.chess.claims.outputs import (
     GREEDY_BRANCH,
 )
 from tokengeo.studies.chess.figures.panels import greedy_branch_panel, per_charge_mode
 
-
-def draw(table: pd.DataFrame) -> Drawing:
-    title = "Mean coupling to all probes (dotted: equal)"
-    return per_charge_mode(table, title, greedy_branch_panel)
-
-
+TITLE = "Mean coupling to all probes (dotted: equal)"
+draw = partial(per_charge_mode, title=TITLE, panel=greedy_branch_panel)
 FIGURE: Figure[None] = Figure(place=110, table=GREEDY_BRANCH, draw=draw)

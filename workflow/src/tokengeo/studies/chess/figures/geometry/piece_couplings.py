@@ -19,8 +19,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         return nothing_to_draw(title, NO_POINTS)
     modes = table.groupby("charge_mode", sort=False)
     figure, axes = panels(modes.ngroups, 2, title)
-    for mode, (left, right) in zip(modes.groups, axes, strict=True):
-        part = modes.get_group(mode)
+    for (mode, part), (left, right) in zip(modes, axes, strict=True):
         on_lines = part[["owner", "piece", *OF_LINE_POINTS]].rename(columns=OF_LINE_POINTS)
         if on_lines["coupling"].notna().any():
             piece_panel(left, on_lines)

@@ -64,8 +64,7 @@ def draw(table: pd.DataFrame) -> Drawing:
     )
     modes = table.groupby("charge_mode", sort=False)
     figure, axes = panels(modes.ngroups, 2, title)
-    for mode, row in zip(modes.groups, axes, strict=True):
-        part = modes.get_group(mode)
+    for (mode, part), row in zip(modes, axes, strict=True):
         for ax, x, y in zip(row, ("centre", "edge"), ("density", "survival"), strict=True):
             palette = {"active": BLUE, "bulk": ORANGE}
             sns.lineplot(part, x=x, y=y, hue="probes", style="probes", palette=palette, ax=ax)

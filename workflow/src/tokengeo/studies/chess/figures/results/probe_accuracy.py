@@ -3,6 +3,8 @@ share a positive's ply and side to move. What a probe gains from random negative
 knowledge of how far the game has gone.
 """
 
+from itertools import product
+
 import chess
 import pandas as pd
 
@@ -13,6 +15,7 @@ from tokengeo.report.style import (
 )
 from tokengeo.store.outputs import TEXT, Column
 from tokengeo.studies.chess.analysis.results import ChessResults
+from tokengeo.studies.chess.figures.panels import PIECES
 from tokengeo.studies.chess.games.labels import PIECE_LABELS
 from tokengeo.studies.chess.outputs import LABEL, PROBE_SCORES
 
@@ -33,13 +36,9 @@ def draw(table: pd.DataFrame) -> Drawing:
     title = "Held-out probe accuracy by square (0.5 is chance; grey: untrained)"
     figure, axes = panels(4, 6, title, (2.05, 2.15))
     boards = table.groupby(["negatives", "owner", "piece"], sort=False)
-    pieces = list(map(chess.piece_name, chess.PIECE_TYPES))
-    kinds = [
-        (negatives, owner) for negatives in ("random", "matched") for owner in ("mine", "yours")
-    ]
-    for kind, row in zip(kinds, axes, strict=True):
-        negatives, owner = kind
-        for piece, ax in zip(pieces, row, strict=True):
+    kinds = product(("random", "matched"), ("mine", "yours"))
+    for (negatives, owner), row in zip(kinds, axes, strict=True):
+        for piece, ax in zip(PIECES, row, strict=True):
             accuracy = boards.get_group((negatives, owner, piece)).set_index("square")["accuracy"]
             grid = accuracy.reindex(chess.SQUARE_NAMES).to_numpy(float).reshape(8, 8)
             # Not sns.heatmap, which redraws the whole figure for each of the 24 boards.
