@@ -34,7 +34,7 @@ def run(arguments: Sequence[str]) -> None:
     os.execv(sys.executable, [*command, *arguments])
 
 
-def init() -> None:
+def init(arguments: argparse.Namespace) -> None:
     for source in sorted(file for name in EDITABLE for file in (PROJECT / name).iterdir()):
         target = source.relative_to(PROJECT)
         if target.exists():
@@ -45,18 +45,20 @@ def init() -> None:
             print(f"wrote  {target}")
 
 
-def plan(files: Sequence[Path], pilot: Path | None) -> None:
+def plan(arguments: argparse.Namespace) -> None:
     from tokengeo.cli.plan import describe_plan
 
-    check_arguments(["--configfile", *map(str, files)])
-    print(describe_plan(load(files), pilot))
+    print(describe_plan(load(_config_files(arguments)), arguments.pilot))
 
 
-def doctor(files: Sequence[Path]) -> None:
+def doctor(arguments: argparse.Namespace) -> None:
     from tokengeo.cli.doctor import examine_config
 
-    check_arguments(["--configfile", *map(str, files)])
-    examine_config(load(files))
+    examine_config(load(_config_files(arguments)))
+
+
+def _config_files(arguments: argparse.Namespace) -> list[Path]:
+    return [*arguments.files, *arguments.configfile] or [default_config()]
 
 
 def spell(arguments: argparse.Namespace) -> None:
@@ -82,7 +84,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=version())
     commands = top.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow here; further arguments go to Snakemake")
-    commands.add_parser("init", help="write editable configs and a SLURM profile here")
+    start = commands.add_parser("init", help="write editable configs and a SLURM profile here")
     costs = commands.add_parser("plan", help="print what a config will cost")
     checks = commands.add_parser("doctor", help="check that this machine runs a config's models")
     for each in (costs, checks):
@@ -100,6 +102,8 @@ def parser() -> argparse.ArgumentParser:
     )
     word.add_argument("--size", type=finite, default=0.61, help="of the addition (default 0.61)")
     word.add_argument("--run", help="the run's name, if several have this model")
+    for command, carry_out in ((start, init), (costs, plan), (checks, doctor), (word, spell)):
+        command.set_defaults(carry_out=carry_out)
     add_forks_command(commands)
     add_run_commands(commands)
     return top
@@ -113,16 +117,7 @@ def main(words: Sequence[str] | None = None) -> None:
     arguments = parser().parse_args(words)
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        if "carry_out" in arguments:
-            arguments.carry_out(arguments)
-        elif arguments.command == "init":
-            init()
-        elif arguments.command == "spell":
-            spell(arguments)
-        elif arguments.command == "doctor":
-            doctor(arguments.files + arguments.configfile or [default_config()])
-        else:
-            plan(arguments.files + arguments.configfile or [default_config()], arguments.pilot)
+        arguments.carry_out(arguments)
     except BrokenPipeError:  # as in `tokengeo status | head`
         sys.exit(1)
     except UserError as error:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from tokengeo.cli.configs import load
-from tokengeo.config.command_line import check_arguments
 from tokengeo.errors import UserError
 
 _RUN_HELP = "a run's name or folder; default: every run under results/"
@@ -42,7 +41,6 @@ def _status(arguments: argparse.Namespace) -> None:
     from tokengeo.cli.status import describe_run, describe_run_against
 
     if files := arguments.configfile:
-        check_arguments(["--configfile", *map(str, files)])
         config = load(files)
         folder = find_run(arguments.run) if arguments.run else RESULTS / config.run
         print(describe_run_against(folder, config, files))
