@@ -145,7 +145,7 @@ def a_crash(monkeypatch):
 )
 def test_the_trial_finds_a_planted_fault(miniature, monkeypatch, plant, dtype):
     expected = plant(monkeypatch)
-    findings = list(Trial(miniature, replace(ON_THE_CPU, dtype=dtype)).findings("transformers"))
+    findings = list(Trial(miniature, replace(ON_THE_CPU, dtype=dtype)).diagnoses("transformers"))
     assert findings
     assert complaints(findings).keys() == expected, findings
 

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 from tokengeo.config.schema import CoreConfig
-from tokengeo.doctor.records import Finding
+from tokengeo.doctor.records import Diagnosis
 from tokengeo.doctor.visit import visit
 from tokengeo.errors import UserError
 from tokengeo.models.devices import has_gpu_hardware
@@ -30,19 +30,19 @@ def _passes(config: CoreConfig, model: str) -> bool:
     # A process chooses its GPUs once and keeps memory on them, so each model gets its own.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         try:
-            findings = process.submit(_examine_model, config, model).result()
+            diagnoses = process.submit(_examine_model, config, model).result()
         except UserError as error:
-            failure = Finding("FAILED", "GPUs", str(error))
+            failure = Diagnosis("FAILED", "GPUs", str(error))
         except BrokenProcessPool:
             text = "The check crashed or was killed. Give it more memory, or try another machine."
-            failure = Finding("FAILED", "trial", text)
+            failure = Diagnosis("FAILED", "trial", text)
         else:
-            return not any(finding.failed for finding in findings)
+            return not any(diagnosis.failed for diagnosis in diagnoses)
     print(failure.line(model), flush=True)
     return False
 
 
-def _examine_model(config: CoreConfig, model: str) -> list[Finding]:
+def _examine_model(config: CoreConfig, model: str) -> list[Diagnosis]:
     entry, setup = config.models[model], setup_of(config, model)
     source = preview_source(config, model)
     if not setup.gpus:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tokengeo.doctor.machine import judge_machine, look_at_machine
-from tokengeo.doctor.records import Finding, Setup
+from tokengeo.doctor.records import Diagnosis, Setup
 from tokengeo.doctor.trial import Trial
 from tokengeo.errors import UserError
 from tokengeo.models.backends.vllm_process import worker_variables
@@ -20,25 +20,25 @@ REBUILD = {
 }
 
 
-def examine(folder: Path, setup: Setup) -> Iterator[Finding]:
+def examine(folder: Path, setup: Setup) -> Iterator[Diagnosis]:
     """`folder` needs only the model's config and tokenizer. A faulty machine gets no trial."""
     bytes_per_weight = 4 if setup.dtype == "float32" else 2
     weights_gb = describe(folder).parameters * bytes_per_weight / 1e9
     # vLLM goes first, while this process holds none of the GPUs' memory.
     backends = ["vLLM", "transformers"] if setup.vllm_python else ["transformers"]
-    findings = [found for name in backends for found in _check_machine(name, setup, weights_gb)]
+    diagnoses = [found for name in backends for found in _check_machine(name, setup, weights_gb)]
     if setup.vllm_python and setup.gpus > 1:
-        findings.append(_check_heads(folder, setup.gpus))
-    yield from findings
-    if any(finding.failed for finding in findings):
+        diagnoses.append(_check_heads(folder, setup.gpus))
+    yield from diagnoses
+    if any(diagnosis.failed for diagnosis in diagnoses):
         return
     with tempfile.TemporaryDirectory() as scratch:
         trial = Trial(build_miniature(folder, Path(scratch)), setup)
         for backend in backends:
-            yield from trial.findings(backend)
+            yield from trial.diagnoses(backend)
 
 
-def _check_machine(backend: str, setup: Setup, weights_gb: float) -> list[Finding]:
+def _check_machine(backend: str, setup: Setup, weights_gb: float) -> list[Diagnosis]:
     python, variables = sys.executable, None
     if backend == "vLLM" and setup.vllm_python:
         python = setup.vllm_python
@@ -46,11 +46,11 @@ def _check_machine(backend: str, setup: Setup, weights_gb: float) -> list[Findin
     try:
         machine = look_at_machine(python, variables)
     except UserError as error:
-        return [Finding("FAILED", f"{backend} environment", f"{error} {REBUILD[backend]}")]
+        return [Diagnosis("FAILED", f"{backend} environment", f"{error} {REBUILD[backend]}")]
     return list(judge_machine(machine, backend, setup, weights_gb))
 
 
-def _check_heads(folder: Path, gpus: int) -> Finding:
+def _check_heads(folder: Path, gpus: int) -> Diagnosis:
     """Tensor parallelism shares out whole attention heads, and a miniature has fewer."""
     config = read_config(folder).get_text_config()
     heads = config.num_attention_heads
@@ -61,7 +61,7 @@ def _check_heads(folder: Path, gpus: int) -> Finding:
 
     text = f"{heads} attention heads and {key_heads} key heads over {gpus} GPUs"
     if can_share(gpus):
-        return Finding("ok", "vLLM parallelism", text)
+        return Diagnosis("ok", "vLLM parallelism", text)
     possible = ", ".join(str(count) for count in range(1, 9) if can_share(count))
     remedy = f"Set the model's `gpus` to one of {possible}."
-    return Finding("FAILED", "vLLM parallelism", f"It cannot share out {text}. {remedy}")
+    return Diagnosis("FAILED", "vLLM parallelism", f"It cannot share out {text}. {remedy}")

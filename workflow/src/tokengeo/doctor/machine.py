@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tokengeo.doctor import probe
-from tokengeo.doctor.records import Finding, Setup
+from tokengeo.doctor.records import Diagnosis, Setup
 from tokengeo.errors import UserError
 from tokengeo.models.devices import cpu_warning
 
@@ -54,31 +54,31 @@ def look_at_machine(python: str, variables: Mapping[str, str] | None = None) -> 
 
 def judge_machine(
     machine: Machine, backend: str, setup: Setup, weights_gb: float
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     """Whether `backend`, transformers or vLLM, can run a model of this size on the machine."""
     if setup.device in ("cpu", "mps") or not machine.gpus:
         yield _without_gpus(machine, backend, setup.device)
         return
     versions = f"torch {machine.torch}, and the driver runs CUDA {machine.driver_runs}"
-    yield Finding("ok", f"{backend} driver", versions)
+    yield Diagnosis("ok", f"{backend} driver", versions)
     yield _number_and_kind(machine.gpus, backend, setup)
     yield _memory(machine.gpus[: setup.gpus], backend, setup, weights_gb)
     yield _triton(machine.triton_failure, backend)
 
 
-def _without_gpus(machine: Machine, backend: str, device: str) -> Finding:
+def _without_gpus(machine: Machine, backend: str, device: str) -> Diagnosis:
     check = f"{backend} driver"
     if device in ("auto", "mps") and machine.mps:
-        return Finding("ok", check, f"torch {machine.torch} on Apple's MPS")
+        return Diagnosis("ok", check, f"torch {machine.torch} on Apple's MPS")
     if device == "mps":
-        return Finding("FAILED", check, "PyTorch finds no MPS. Set the model's `device` to auto.")
+        return Diagnosis("FAILED", check, "PyTorch finds no MPS. Set the model's `device` to auto.")
     try:
         warning = cpu_warning(device, backend)
     except UserError:
-        return Finding("FAILED", check, _why_no_gpu(machine, backend))
+        return Diagnosis("FAILED", check, _why_no_gpu(machine, backend))
     if warning:
-        return Finding("warning", check, warning)
-    return Finding("ok", check, f"torch {machine.torch} on the CPU, which needs none")
+        return Diagnosis("warning", check, warning)
+    return Diagnosis("ok", check, f"torch {machine.torch} on the CPU, which needs none")
 
 
 def _why_no_gpu(machine: Machine, backend: str) -> str:
@@ -107,13 +107,13 @@ def _why_no_gpu(machine: Machine, backend: str) -> str:
     )
 
 
-def _number_and_kind(gpus: list[Gpu], backend: str, setup: Setup) -> Finding:
+def _number_and_kind(gpus: list[Gpu], backend: str, setup: Setup) -> Diagnosis:
     check = f"{backend} GPUs"
     names = ", ".join(sorted({gpu.name for gpu in gpus}))
     found = f"{len(gpus)} ({names})"
     if len(gpus) < setup.gpus:
         remedy = "Lower it, or have the profile's set-resources ask for as many on one node."
-        return Finding("FAILED", check, f"{found}, and `gpus` is {setup.gpus}. {remedy}")
+        return Diagnosis("FAILED", check, f"{found}, and `gpus` is {setup.gpus}. {remedy}")
     capability = min(gpu.capability for gpu in gpus)
     if setup.dtype == "bfloat16" and capability < LEAST_CAPABILITY_FOR_BFLOAT16:
         text = (
@@ -121,11 +121,11 @@ def _number_and_kind(gpus: list[Gpu], backend: str, setup: Setup) -> Finding:
             f"{LEAST_CAPABILITY_FOR_BFLOAT16} or more, or another `dtype`."
         )
         # PyTorch emulates it, slowly. vLLM refuses.
-        return Finding("FAILED" if backend == "vLLM" else "warning", check, text)
-    return Finding("ok", check, found)
+        return Diagnosis("FAILED" if backend == "vLLM" else "warning", check, text)
+    return Diagnosis("ok", check, found)
 
 
-def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> Finding:
+def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> Diagnosis:
     check = f"{backend} memory"
     usable_gb = sum(gpu.free_gb for gpu in gpus)
     if backend == "vLLM":
@@ -134,20 +134,20 @@ def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> F
     if weights_gb >= usable_gb:
         halve = ", set its `dtype` to bfloat16" if setup.dtype == "float32" else ""
         remedy = f"Raise the model's `gpus`{halve}, or use larger GPUs."
-        return Finding("FAILED", check, f"Only {sizes}. {remedy}")
+        return Diagnosis("FAILED", check, f"Only {sizes}. {remedy}")
     if backend != "vLLM" and weights_gb + setup.cache_gb > usable_gb:
         remedy = "Lower resources.cache_gb, or raise the model's `gpus`."
-        return Finding("warning", check, f"{sizes} and {setup.cache_gb:g} GB of cache. {remedy}")
-    return Finding("ok", check, sizes)
+        return Diagnosis("warning", check, f"{sizes} and {setup.cache_gb:g} GB of cache. {remedy}")
+    return Diagnosis("ok", check, sizes)
 
 
-def _triton(failure: str | None, backend: str) -> Finding:
+def _triton(failure: str | None, backend: str) -> Diagnosis:
     check = f"{backend} Triton"
     if not failure:
-        return Finding("ok", check, "compiles and runs a kernel")
+        return Diagnosis("ok", check, "compiles and runs a kernel")
     if backend != "vLLM":
-        return Finding("ok", check, f"does not work ({failure}), and these jobs do without it")
-    return Finding(
+        return Diagnosis("ok", check, f"does not work ({failure}), and these jobs do without it")
+    return Diagnosis(
         "FAILED",
         check,
         f"It cannot run a kernel ({failure}). The node needs a C compiler and Python.h: load the "

@@ -19,7 +19,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """The outcome of one check. Unless all is well, `text` ends with what to do."""
 
     outcome: Literal["ok", "warning", "FAILED"]
@@ -32,11 +32,11 @@ class Finding:
         return self.outcome == "FAILED"
 
     def line(self, model: str) -> str:
-        """The finding as the doctor prints it."""
+        """The diagnosis as the doctor prints it."""
         return f"{self.outcome:<8}{model}: {self.check}: {' '.join(self.text.split())}"
 
 
 def reason(error: BaseException) -> str:
-    """An exception's first line, to quote in a finding."""
+    """An exception's first line, to quote in a diagnosis."""
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line.rstrip('.')}"

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tokengeo.config.runtime import Runtime
-from tokengeo.doctor.records import Finding, Setup, reason
+from tokengeo.doctor.records import Diagnosis, Setup, reason
 from tokengeo.doctor.reference import Gap, Generated, Reference
 from tokengeo.errors import UserError
 from tokengeo.models.activations import swap_activations
@@ -42,7 +42,7 @@ class Trial:
         rng = random.Random(0)
         self._prompts = [rng.choices(TOKENS, k=length) for length in PROMPT_LENGTHS]
 
-    def findings(self, backend: str) -> Iterator[Finding]:
+    def diagnoses(self, backend: str) -> Iterator[Diagnosis]:
         """Generation and branches on `backend`, and on transformers the activations too."""
         try:
             yield from self._generate(backend)
@@ -52,7 +52,7 @@ class Trial:
             if not isinstance(error, UserError):
                 traceback.print_exc()
             text = f"The miniature does not run ({reason(error)}). {REMEDIES[backend]}"
-            yield Finding("FAILED", f"{backend} trial", text)
+            yield Diagnosis("FAILED", f"{backend} trial", text)
 
     def _open(self, backend: str) -> AbstractContextManager[Backend]:
         setup = self._setup
@@ -70,7 +70,7 @@ class Trial:
             return transformers_backend.open_backend(*arguments)
         return vllm_backend.open_backend(*arguments)
 
-    def _generate(self, backend: str) -> Iterator[Finding]:
+    def _generate(self, backend: str) -> Iterator[Diagnosis]:
         answers = {"one": [TOKENS[0], TOKENS[1]], "other": [TOKENS[0], TOKENS[2]]}
         with self._open(backend) as engine:
             greedy = engine.greedy([Problem(prompt, answers) for prompt in self._prompts])
@@ -107,11 +107,11 @@ class Trial:
         ]
         return max(gaps, key=lambda gap: gap.error / gap.allowed)
 
-    def _judge(self, backend: str, what: str, gap: Gap) -> Finding:
+    def _judge(self, backend: str, what: str, gap: Gap) -> Diagnosis:
         text = (
             f"{gap.error:.2%} from plain transformers on the CPU, where {self._setup.dtype} "
             f"allows {gap.allowed:.2%}"
         )
         if gap.is_rounding:
-            return Finding("ok", f"{backend} {what}", text)
-        return Finding("FAILED", f"{backend} {what}", f"{text}. {REMEDIES[backend]}")
+            return Diagnosis("ok", f"{backend} {what}", text)
+        return Diagnosis("FAILED", f"{backend} {what}", f"{text}. {REMEDIES[backend]}")

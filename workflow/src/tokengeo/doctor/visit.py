@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from tokengeo.doctor.records import Finding, Setup
+from tokengeo.doctor.records import Diagnosis, Setup
 from tokengeo.errors import UserError
 from tokengeo.models.devices import given_gpus
 from tokengeo.models.sources import obtain
@@ -16,16 +16,16 @@ def uses_more_than_the_cpu(setup: Setup) -> bool:
     return setup.vllm_python is not None or not on_cpu
 
 
-def visit(name: str, source: str, revision: str | None, setup: Setup) -> list[Finding]:
+def visit(name: str, source: str, revision: str | None, setup: Setup) -> list[Diagnosis]:
     """Check one model on this machine, and print a line for each check as it ends."""
-    findings = []
-    for finding in _findings(source, revision, setup):
-        print(finding.line(name), flush=True)
-        findings.append(finding)
-    return findings
+    diagnoses = []
+    for diagnosis in _diagnoses(source, revision, setup):
+        print(diagnosis.line(name), flush=True)
+        diagnoses.append(diagnosis)
+    return diagnoses
 
 
-def _findings(source: str, revision: str | None, setup: Setup) -> Iterator[Finding]:
+def _diagnoses(source: str, revision: str | None, setup: Setup) -> Iterator[Diagnosis]:
     from transformers.utils.logging import disable_progress_bar
 
     from tokengeo.doctor.examination import examine
@@ -38,9 +38,9 @@ def _findings(source: str, revision: str | None, setup: Setup) -> Iterator[Findi
             "A node with no network reads it from HF_HOME: keep that on a shared file system, "
             "and run `tokengeo doctor` once on the login node."
         )
-        yield Finding("FAILED", "model files", f"{error} {remedy}")
+        yield Diagnosis("FAILED", "model files", f"{error} {remedy}")
         return
     try:
         yield from examine(folder, setup)
     except UserError as error:
-        yield Finding("FAILED", "architecture", str(error))
+        yield Diagnosis("FAILED", "architecture", str(error))

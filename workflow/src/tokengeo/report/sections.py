@@ -7,7 +7,7 @@ from typing import Any
 
 from tokengeo.pipeline.job import Job
 from tokengeo.report.gallery import Gallery
-from tokengeo.report.sources import Source
+from tokengeo.report.sources import Publication
 from tokengeo.store.files import read_record
 from tokengeo.store.outputs import Record
 
@@ -36,7 +36,7 @@ class Sections:
     study: str
     title: str
     about: str  # what the study asks, for a reader who knows none of its sources
-    sources: tuple[Source, ...]
+    sources: tuple[Publication, ...]
     claim_letter: str  # with which the ids of its claims start
     templates: Path
     galleries: tuple[Gallery, ...]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Source:
+class Publication:
     """A paper or a post."""
 
     authors: str
@@ -13,14 +13,14 @@ class Source:
     url: str
 
 
-MODENBACH = Source(
+MODENBACH = Publication(
     "A. F. Modenbach",
     2026,
     "A geometric relation of the error introduced by sampling a language model's output "
     "distribution to its internal state",
     "https://arxiv.org/abs/2605.04899",
 )
-WATKINS_AND_BLOOM = Source(
+WATKINS_AND_BLOOM = Publication(
     "M. Watkins and J. Bloom",
     2023,
     "Linear encoding of character-level information in GPT-J token embeddings",
