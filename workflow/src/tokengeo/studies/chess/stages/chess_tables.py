@@ -7,9 +7,7 @@ from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.store.files import write_record
 from tokengeo.studies.chess.analysis.outputs import SUMMARY
 from tokengeo.studies.chess.analysis.results import ChessResults
-from tokengeo.studies.chess.analysis.summary import (
-    summarise,
-)
+from tokengeo.studies.chess.analysis.summary import summarise
 from tokengeo.studies.chess.config import STUDY, ChessConfig
 from tokengeo.studies.chess.galleries import RESULTS
 

@@ -12,11 +12,7 @@ from tokengeo.studies.spelling.edits import PUSHBACKS, Editor, Vectors
 from tokengeo.studies.spelling.glitch_tokens import every_definition
 from tokengeo.studies.spelling.lexicon import Lexicon
 from tokengeo.studies.spelling.long_tokens import stored_trials
-from tokengeo.studies.spelling.outputs import (
-    LETTER_SCORES,
-    LETTER_TRIALS,
-    PROPERTY_SCORES,
-)
+from tokengeo.studies.spelling.outputs import LETTER_SCORES, LETTER_TRIALS, PROPERTY_SCORES
 from tokengeo.studies.spelling.switches import prompt_grid
 
 LETTER_PROPERTIES = ("presence", "first letter")

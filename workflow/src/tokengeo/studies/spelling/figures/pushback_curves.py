@@ -10,11 +10,7 @@ from tokengeo.report.style import GREEN, Drawing, legend_below, panel_per
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.grids import METHODS
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import (
-    METHOD,
-    class_gap_axis,
-    edit_lines,
-)
+from tokengeo.studies.spelling.figures._panels import METHOD, class_gap_axis, edit_lines
 
 COLUMNS = (
     METHOD,

@@ -10,9 +10,7 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import BLUE, ORANGE, Drawing, literal, panels
 from tokengeo.store.outputs import FLAG, FLOAT, TEXT, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.outputs import (
-    TOKEN_TEXT,
-)
+from tokengeo.studies.spelling.outputs import TOKEN_TEXT
 from tokengeo.studies.spelling.switches import letter_name
 
 SHOWN_TOKENS = 24

@@ -8,9 +8,7 @@ import pandas as pd
 from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import BLUE, Drawing, literal, nothing_to_draw, panels
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.outputs import (
-    TREES,
-)
+from tokengeo.studies.spelling.outputs import TREES
 
 
 def rows(results: SpellingResults) -> pd.DataFrame:

@@ -11,9 +11,7 @@ from tokengeo.report.style import BLUE, ORANGE, Drawing, legend_below, panels
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.grids import METHODS, SHOWN_K
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import (
-    METHOD,
-)
+from tokengeo.studies.spelling.figures._panels import METHOD
 from tokengeo.studies.spelling.switches import switch_places
 
 COLUMNS = (

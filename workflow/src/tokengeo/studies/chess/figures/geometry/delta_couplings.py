@@ -5,9 +5,7 @@ and of the residual itself. C8 asks whether Δq's is large where Δy's is small,
 from functools import partial
 
 from tokengeo.report.figure import Figure
-from tokengeo.studies.chess.claims.outputs import (
-    DELTA_COUPLINGS,
-)
+from tokengeo.studies.chess.claims.outputs import DELTA_COUPLINGS
 from tokengeo.studies.chess.figures.panels import delta_panel, per_charge_mode
 
 TITLE = "Mean coupling of Δq and of Δy (dotted: equal)"

@@ -6,9 +6,7 @@ import pandas as pd
 
 from tokengeo.report.figure import Figure
 from tokengeo.report.style import Drawing, nothing_to_draw, panels
-from tokengeo.studies.chess.claims.outputs import (
-    EAR_FILES,
-)
+from tokengeo.studies.chess.claims.outputs import EAR_FILES
 from tokengeo.studies.chess.figures.panels import ear_panel
 
 

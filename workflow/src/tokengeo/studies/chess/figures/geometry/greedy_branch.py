@@ -5,9 +5,7 @@ whether the line points lie above the diagonal.
 from functools import partial
 
 from tokengeo.report.figure import Figure
-from tokengeo.studies.chess.claims.outputs import (
-    GREEDY_BRANCH,
-)
+from tokengeo.studies.chess.claims.outputs import GREEDY_BRANCH
 from tokengeo.studies.chess.figures.panels import greedy_branch_panel, per_charge_mode
 
 TITLE = "Mean coupling to all probes (dotted: equal)"

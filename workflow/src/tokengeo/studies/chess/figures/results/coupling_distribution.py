@@ -11,9 +11,7 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import BLUE, ORANGE, Drawing, nothing_to_draw, panels
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.chess.analysis.results import CHARGE_MODE, ChessResults
-from tokengeo.studies.chess.figures.panels import (
-    NO_POINTS,
-)
+from tokengeo.studies.chess.figures.panels import NO_POINTS
 
 LOG_EDGES = np.linspace(-7, 0, 71)
 COLUMNS = (

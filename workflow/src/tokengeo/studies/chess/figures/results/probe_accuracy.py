@@ -9,10 +9,7 @@ import chess
 import pandas as pd
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import (
-    Drawing,
-    panels,
-)
+from tokengeo.report.style import Drawing, panels
 from tokengeo.store.outputs import TEXT, Column
 from tokengeo.studies.chess.analysis.results import ChessResults
 from tokengeo.studies.chess.figures.panels import PIECES
