@@ -51,6 +51,7 @@ def read_token(
         seed, setup["dtype"], setup["first_letter"], setup["definition"], setup["limit"]
     )
     vectors = lexicon.edited(trials, lexicon.editor(seed))
-    by_letter = pd.DataFrame(cosines(vectors, lexicon.folded_weights), columns=LETTERS)
+    all_cosines = cosines(vectors, lexicon.folded_weights).tolist()
+    by_letter = [dict(zip(LETTERS, own, strict=True)) for own in all_cosines]
     trials = define(lexicon, trials, params, folder, Runtime())
-    return trials.assign(name=list(edits), cosines=by_letter.to_dict("records"))
+    return trials.assign(name=list(edits), cosines=pd.Series(by_letter, trials.index))
