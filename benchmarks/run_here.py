@@ -18,7 +18,7 @@ from snakemake.settings import types as settings
 from tokengeo import launch
 from tokengeo.paths import PROJECT
 from tokengeo.pipeline.graph import Graph
-from tokengeo.rules import directives, invocation
+from tokengeo.rules import invocation, pipeline
 from tokengeo.store.files import write_record
 from tokengeo.studies.registry import STAGES
 
@@ -27,7 +27,7 @@ BENCHMARK = 4  # the place of that path among the further arguments of `run_wrap
 
 
 def _pass(job, params) -> None:
-    write_record(*job.outputs.values(), {})
+    write_record(*job.outputs.values(), {"pinned": False})
 
 
 def run_here(
@@ -43,13 +43,13 @@ def run_here(
 
     `carry_out` gets each job's order. `flags` are those of `DAGSettings`, such as `forcerun`.
     """
-    errors, run_wrapper, start = [], local.run_wrapper, directives.Pipeline.__init__
+    errors, run_wrapper, start = [], local.run_wrapper, pipeline.Pipeline.__init__
     stages = {rule.stage.name: rule.stage for rule in graph.rules}
     stages |= {name: replace(stages[name], run=_pass) for name in SLOW_GATES}
 
-    def start_in_folder(pipeline, *arguments):
-        start(pipeline, *arguments)
-        pipeline._run = str(folder)
+    def start_in_folder(self, *arguments):
+        start(self, *arguments)
+        self.run_folder = str(folder)
 
     def run_job(rule, inputs, outputs, params, *rest):
         if "job" not in params.keys():  # noqa: SIM118
@@ -67,9 +67,9 @@ def run_here(
             stack.enter_context(chdir(folder.parent))
         for patch in (
             mock.patch.dict(STAGES, stages),
-            mock.patch.dict(directives.PIPELINES, clear=True),
-            mock.patch.object(directives, "_checked_config", return_value=graph.config),
-            mock.patch.object(directives.Pipeline, "__init__", start_in_folder),
+            mock.patch.dict(pipeline.PIPELINES, clear=True),
+            mock.patch.object(pipeline, "_checked_config", return_value=graph.config),
+            mock.patch.object(pipeline.Pipeline, "__init__", start_in_folder),
             mock.patch.object(invocation.Invocation, "check"),
             mock.patch.object(launch, "OFFLINE", {}),
             mock.patch.object(local, "run_wrapper", run_job),

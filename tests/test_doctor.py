@@ -8,6 +8,7 @@ import in_process
 import pytest
 import torch
 from in_process import tiny_graph
+from workspace import loading_jobs
 
 from tokengeo.config.runtime import Runtime
 from tokengeo.config.schema import Vllm
@@ -267,10 +268,8 @@ def test_a_repeated_or_lost_check_reruns_no_model(checked, tmp_path):
 @pytest.mark.slow
 def test_snakemake_reruns_no_model_for_a_repeated_or_lost_check(checked, tmp_path):
     workspace = checked.clone(tmp_path)
-    model_jobs = {job.name for job in tiny_graph() if job.rule.loads_model}
-    repeated = workspace.pending("--forcerun", "check_hardware")
-    assert {"check_hardware/llama", "check_hardware/neox"} <= repeated
-    assert not repeated & model_jobs
+    repeated = loading_jobs(workspace.snakemake("--dry-run", "--forcerun", "check_hardware"))
+    assert repeated == {"check_hardware/llama", "check_hardware/neox"}
     (workspace.results / "setup/hardware/llama.json").unlink()
     pending = workspace.pending(changes=MORE_POSITIONS)
     watched = ("check_hardware/llama", "shard_completions/llama")

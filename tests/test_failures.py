@@ -34,7 +34,7 @@ def test_a_killed_job_and_a_full_disk_lose_one_shard(finished, tmp_path):
             output = run.communicate()[0]
         assert run.returncode
         pending = workspace.pending("activations")
-        assert pending == {"fetch_weights/neox", "branch_activations/neox/0001"}
+        assert pending == {"branch_activations/neox/0001"}
         return output
 
     interfere(lambda stage: stage.send_signal(signal.SIGKILL))

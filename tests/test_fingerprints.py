@@ -10,7 +10,7 @@ import time
 from collections import Counter
 
 import pytest
-from in_process import MODEL_RULES, tiny_graph
+from in_process import MODEL_RULES
 from safetensors.torch import load_file, save_file
 from small_runs import model_jobs
 from workspace import Workspace, assert_same_results, loading_jobs
@@ -49,22 +49,23 @@ def copy(finished, tmp_path):
     return workspace
 
 
-def inputs_of(job, graph=tiny_graph()):  # noqa: B008
-    return [file.path for file in graph.inputs(graph[job.name])]
-
-
-def test_snakemake_follows_the_fingerprints_of_a_copied_run(copy, finished):
+def test_snakemake_follows_the_fingerprints_of_a_copied_run(copy):
     assert copy.pending("--set-resources", "shard_completions:mem_mb=99") == set()
+    changes = {"holonomy": {"epsilon": 0.01}}
+    assert copy.pending(changes=changes) == copy.survey(changes).keys()
     # A finished job lies between the deleted games and the jobs that the change affects.
     (copy.results / "games/branch/0000.parquet").unlink()
-    shutil.copytree(finished.results, copy.results.with_name("beside"))
-    changes = {"holonomy": {"epsilon": 0.01}}
-    scheduled = copy.pending(changes=changes)
-    due = copy.survey(changes)
-    assert due["branch_games/0000"] is Action.REUSE
-    # Snakemake also has what reads the deleted file link its result again.
-    relinked = {job.name for job in tiny_graph() if "games/branch/0000.parquet" in inputs_of(job)}
-    assert due.keys() <= scheduled <= due.keys() | relinked
+    planned = copy.snakemake("--dry-run", changes=changes)
+    assert [job for job in copy.survey(changes) if f"logs/{job}.log" not in planned] == []
+    assert loading_jobs(planned) == set()
+
+
+def test_outputs_that_are_dated_in_the_future_are_made_again_all_the_same(copy):
+    tomorrow = (time.time() + 86400,) * 2
+    for path in ("holonomy.parquet", "holonomy.zarr"):
+        os.utime(copy.results / "models/neox" / path, tomorrow, follow_symlinks=False)
+    os.utime(copy.results / "benchmarks/transport/neox.tsv", tomorrow)
+    assert "transport/neox" in copy.run("transport", changes={"holonomy": {"epsilon": 0.01}})
 
 
 @pytest.mark.slow

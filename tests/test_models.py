@@ -7,7 +7,7 @@ import pytest
 import torch
 from huggingface_hub import constants
 from huggingface_hub.errors import GatedRepoError
-from in_process import run, tiny_graph
+from in_process import run, statuses, tiny_graph
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig
 
@@ -141,3 +141,12 @@ def test_a_model_spread_over_two_gpus(tiny):
     assert len({weight.device for weight in spread.blocks.parameters()}) > 1
     found, expected = (last_token_residuals(m, [[5, 6, 7]], [1, 4]) for m in (spread, whole))
     assert found == pytest.approx(expected, rel=1e-3, abs=1e-2)
+
+
+def test_weights_are_fetched_again_only_once_the_cache_has_lost_them(two_snapshots, tmp_path):
+    graph = tiny_graph({"models": {"llama": {"source": "some/model"}}})
+    folder, gate = tmp_path / "run", "fetch_weights/llama"
+    run(graph, folder, targets=[str(folder / graph[gate].outputs[0])])
+    assert not statuses(graph, folder)[gate].action.may_compute
+    (two_snapshots / NEWEST_COMMIT / "model.safetensors").unlink()
+    assert statuses(graph, folder)[gate].reason.text == "what it fetched is gone"

@@ -36,7 +36,7 @@ def rows(text):
 
 
 def listing(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+    return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
 
 
 def test_status_finds_what_is_damaged_or_missing_and_changes_nothing(copy, tokengeo):

@@ -8,12 +8,15 @@
 # with_model  GPUs, memory and time by the model's size, unless the job will only link.
 
 from tokengeo.paths import PROJECT
-from tokengeo.rules.directives import every_shard, pipeline_of
+from tokengeo.rules.directives import Directives, every_shard
+from tokengeo.rules.pipeline import pipeline_of
 from tokengeo.rules.requests import Requests
 
 pipeline = pipeline_of(workflow, config, rules)
-reads, writes, target = pipeline.reads, pipeline.writes, pipeline.target
-job_of, log_of, benchmark_of = pipeline.job_of, pipeline.log_of, pipeline.benchmark_of
+
+directives = Directives(pipeline)
+reads, writes, target = directives.reads, directives.writes, directives.target
+job_of, log_of, benchmark_of = directives.job_of, directives.log_of, directives.benchmark_of
 
 requests = Requests(pipeline)
 on_cpu, briefly_on_cpu = requests.on_cpu, requests.briefly_on_cpu

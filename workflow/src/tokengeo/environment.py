@@ -22,13 +22,10 @@ def ensure_environment(
     """
     folder = folder.absolute()
     python, stamp = folder / "bin/python", folder / STAMP
-    # Scripts in an environment hold its path, so a moved one is stale too.
-    contents = [bytes(folder), *(path.read_bytes() for path in (pins, *also))]
-    wanted = hashlib.sha256(b"\0".join(contents)).hexdigest()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(f"{folder.name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if python.exists() and stamp.is_file() and stamp.read_text() == wanted:
+        if is_built(folder, pins, *also):
             return python
         print(f"Building {folder} from {pins.name}. This takes a few minutes.", file=sys.stderr)
         stamp.unlink(missing_ok=True)
@@ -37,8 +34,20 @@ def ensure_environment(
         _install(python, *options, "--requirement", str(pins))
         if project:
             _install(python, "--no-deps", "--no-build-isolation", "--editable", str(project))
-        stamp.write_text(wanted)
+        stamp.write_text(_stamp(folder, [pins, *also]))
     return python
+
+
+def is_built(folder: Path, *pins: Path) -> bool:
+    """Whether `folder` holds a finished environment that follows these files."""
+    exists = (folder / "bin/python").exists() and (folder / STAMP).is_file()
+    return exists and (folder / STAMP).read_text() == _stamp(folder.absolute(), pins)
+
+
+def _stamp(folder: Path, pins: Sequence[Path]) -> str:
+    # Scripts in an environment hold its path, so a moved one is stale too.
+    contents = [bytes(folder), *(path.read_bytes() for path in pins)]
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()
 
 
 def _create(folder: Path) -> None:

@@ -18,6 +18,7 @@ def rule_picture() -> str:
         return frozenset(reads[name]).union(*map(ancestors, reads[name]))
 
     shown = [name for name in rules if name in set(LAST_RULES).union(*map(ancestors, LAST_RULES))]
+    shown.sort(key=lambda name: len(ancestors(name)))
     lines = ["```mermaid", "flowchart TD"]
     for name in shown:
         if direct := sorted(reads[name].difference(*map(ancestors, reads[name]))):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tokengeo.forks.ranks import RUNNER_UP
+from tokengeo.forks.outputs import RUNNER_UP
 
 
 @dataclass(frozen=True)

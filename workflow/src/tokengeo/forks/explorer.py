@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.forks.diffs import word_diff
-from tokengeo.forks.outputs import ForkOutputs
-from tokengeo.forks.ranks import RUNNER_UP
+from tokengeo.forks.outputs import RUNNER_UP, ForkOutputs
 from tokengeo.pipeline.job import Job
 from tokengeo.store.outputs import Table
 from tokengeo.store.tables import read_table

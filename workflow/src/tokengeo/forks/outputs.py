@@ -18,6 +18,7 @@ from tokengeo.store.outputs import (
 
 CHARGE_MODES = ("varying", "frozen")
 RESIDUALS = ("greedy", "branch")
+RUNNER_UP = 2  # a rank
 STEP = Column("step", INTEGER, "Place of the swapped token in the greedy completion, from 0")
 RANK = Column("rank", INTEGER, "Rank of the token swapped in: 2 for the runner-up")
 TOKEN_PAIR = (

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tokengeo.forks.outputs import RANK, ForkOutputs
+from tokengeo.forks.outputs import RANK, RUNNER_UP, ForkOutputs
 from tokengeo.store.arrays import Arrays
-
-RUNNER_UP = 2  # a rank
 
 
 def is_runner_up(outputs: ForkOutputs, swaps: pd.DataFrame | Arrays) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from tokengeo.config.forks import Branches, Search
-from tokengeo.forks.ranks import RUNNER_UP
+from tokengeo.forks.outputs import RUNNER_UP
 from tokengeo.forks.sentences import sentence_openers
 from tokengeo.models.backends.protocol import Backend, Candidate, Completion, Fork, Problem, TopTwo
 

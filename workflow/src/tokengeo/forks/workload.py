@@ -6,7 +6,7 @@ Completions are taken to run to their length limit, so token counts lean high.
 import math
 
 from tokengeo.config.forks import Sampling, Search, Steering
-from tokengeo.forks.ranks import RUNNER_UP
+from tokengeo.forks.outputs import RUNNER_UP
 
 DIRECTIONS_STEERED = 4
 

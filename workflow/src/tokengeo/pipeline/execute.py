@@ -50,7 +50,7 @@ def execute(order: Order, stage: AnyStage, store: Store, threads: int) -> None:
         receipt = compute({output: order.folder / path for output, path in written.items()})
     else:
         if not (result := _reusable(order, store, fingerprint)):
-            with store.adding(fingerprint) as scratch:
+            with store.adding(fingerprint, order.forced_in) as scratch:
                 files = {output: scratch / stored_name(path) for output, path in written.items()}
                 write_receipt(scratch / RECEIPT, compute(files))
             result = store.own(fingerprint)
@@ -62,14 +62,8 @@ def execute(order: Order, stage: AnyStage, store: Store, threads: int) -> None:
     write_receipt(receipt_path(order.folder, order.name), own)
 
 
-def find_result(store: Store, fingerprint: str, forced_in: str | None) -> Result | None:
-    """A forced job takes only what its own invocation computed, in a bundle or a failed attempt."""
-    result = store.find(fingerprint)
-    return result if result and forced_in in (None, result.receipt.invocation) else None
-
-
 def _reusable(order: Order, store: Store, fingerprint: str) -> Result | None:
-    if found := find_result(store, fingerprint, order.invocation if order.forced else None):
+    if found := store.find(fingerprint, order.forced_in):
         print(f"Reused from {found.folder}, which has the same fingerprint.")
         if not store.own(fingerprint):
             store.take(found)

@@ -29,7 +29,7 @@ class Order:
     waited_for: tuple[str, ...]
     outputs: Mapping[Output, str]
     logs: Mapping[Output, str]
-    forced: bool
+    forced_in: str | None  # the invocation, if the user has forced the job
     loads_model: bool
     links_only: bool  # it has been given nothing to compute with
     claims_gpus: bool  # no scheduler hands them out

@@ -1,12 +1,14 @@
 """Why a job is due, in terms of what a user can change."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from tokengeo.config.loading import merged
 from tokengeo.config.schema import CoreConfig
 from tokengeo.pipeline.fingerprint import Recipe
 from tokengeo.pipeline.graph import PlannedJob
@@ -43,6 +45,8 @@ class SettingsReasons:
 
     def find(self, job: PlannedJob, receipt: Receipt, recipe: Recipe) -> Reason:
         """For a job whose settings are not those of its receipt."""
+        if job.stage.is_gate:
+            return Reason("setup_changed", "what it checks, or the run's place, has changed")
         if receipt.invocation not in self._changes:
             self._changes[receipt.invocation] = self._changes_since(receipt.invocation)
         changes = self._changes[receipt.invocation]
@@ -55,27 +59,19 @@ class SettingsReasons:
         return Reason("config_changed", "the config changed") if changes != [] else EDITED_FILE
 
     def _changes_since(self, invocation: str) -> list[_Change] | None:
-        schema, today = type(self._config), self._config.stored()
+        schema, today = type(self._config), {"run": self._config.run, **self._config.stored()}
         try:
             past = read_record(invocation_path(self._folder, invocation))["config"]
-            past = schema.model_validate(past).stored()
         except (OSError, ValueError, KeyError):
             return None
         changes = []
         for place, before, after in _differences(past, today):
-            undo, key = before, ".".join(place)
-            for part in reversed(place):
-                undo = {part: undo}
+            undone, key = copy.deepcopy(today), ".".join(place)
+            reduce(getitem, place[:-1], undone)[place[-1]] = before
+            reason = Reason(f"{key}_changed", describe_change(key, before, after))
             with suppress(ValueError):  # the key cannot change alone
-                undone = schema.model_validate(merged(merged(today, _cleared(place)), undo))
-                changes.append(
-                    (Reason(f"{key}_changed", describe_change(key, before, after)), undone)
-                )
+                changes.append((reason, schema.model_validate(undone)))
         return changes
-
-
-def _cleared(place: tuple[str, ...]) -> Any:
-    return {place[0]: _cleared(place[1:])} if place else None
 
 
 def _differences(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from tokengeo.config.schema import CoreConfig
@@ -38,8 +39,9 @@ class Stage(Generic[Config, Params]):
     also_runs: tuple[str, ...] = ()  # modules or packages that `run` uses and does not import
     downloads: bool = False  # every other stage is kept from model hubs
     is_gate: bool = False  # checks or prepares this machine, so its output is no result
-    # False if the output describes this very run, or for a gate, if it is repeated when needed.
-    reusable: bool = True
+    # Given a gate's output, whether what it prepared is still on this machine.
+    still_holds: Callable[[Path], bool] = lambda record: True
+    reusable: bool = True  # False if the output describes this very run
     # Raises, before any job is queued, what would stop this stage. Called once per model.
     check: Callable[[Config, Wildcards], None] | None = None
 

@@ -51,7 +51,7 @@ class Status:
 
 
 NOT_RUN = Reason("output_missing", "it has not run")
-_REPEATED = Reason("model_needed", "it is repeated before a model is loaded")
+_UNDONE = Reason("download_missing", "what it fetched is gone")
 
 
 def gate_recipe(recipe: Recipe, folder: Path) -> Recipe:
@@ -80,8 +80,6 @@ def survey(
         action, outputs_to_be = Action.COMPUTE, None
         if job in forced:
             pass
-        elif job.stage.is_gate and not job.stage.reusable:
-            reason = reason or _REPEATED
         elif state is State.DONE:
             action, outputs_to_be = Action.NOTHING, receipt
         elif not job.stage.is_stored:
@@ -96,7 +94,7 @@ def survey(
             digests = {stored_name(each.path): each.contents for each in outputs_to_be.outputs}
             contents |= {path: digests[stored_name(path)] for path in job.outputs}
         statuses[job] = Status(state, reason, action, recipe, receipt)
-    _waive_needless_gates(graph, statuses, forced)
+    _settle_gates(graph, folder, statuses, forced)
     return statuses
 
 
@@ -131,13 +129,16 @@ def _diagnose(
     return State.DONE, None
 
 
-def _waive_needless_gates(
-    graph: Graph, statuses: dict[PlannedJob, Status], forced: Collection[PlannedJob]
+def _settle_gates(
+    graph: Graph, folder: Path, statuses: dict[PlannedJob, Status], forced: Collection[PlannedJob]
 ) -> None:
     """A run that computes nothing with a model neither downloads it nor waits for a GPU."""
     needed = set(forced)
     for job in reversed(list(graph)):
+        status = statuses[job]
         if job.stage.is_gate and job not in needed:
-            statuses[job] = replace(statuses[job], action=Action.NOTHING)
-        elif statuses[job].action.may_compute:
+            statuses[job] = replace(status, action=Action.NOTHING)
+        elif status.state is State.DONE and not job.stage.still_holds(folder / job.outputs[0]):
+            statuses[job] = replace(status, reason=_UNDONE, action=Action.COMPUTE)
+        if job in needed or statuses[job].action.may_compute:
             needed.update(graph.makers(graph.gates(job)))

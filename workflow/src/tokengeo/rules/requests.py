@@ -13,7 +13,7 @@ from tokengeo.pipeline.gpus import visible_gpus
 from tokengeo.pipeline.graph import PlannedJob
 from tokengeo.pipeline.order import load
 from tokengeo.pipeline.rule import WithModel
-from tokengeo.rules.directives import Pipeline
+from tokengeo.rules.pipeline import Pipeline
 from tokengeo.store.files import read_record
 
 Requested = dict[str, Callable[..., Any]]

@@ -1,10 +1,11 @@
 """What the rules tell Snakemake of each job, beyond the files that it reads.
 
-Snakemake judges by dates, which do not survive a copy. So the inputs of a job that is done are
-marked ancient, and a job that is stale also gets a fresh file, whose name is the reason.
+A stale job gets one more input: a fresh file, whose name is the reason. Snakemake then runs it, and
+all that follows it.
 """
 
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -14,17 +15,18 @@ from tokengeo.config.runtime import Runtime
 from tokengeo.errors import UserError
 from tokengeo.migration.format_2 import receipts_of, store_of
 from tokengeo.pipeline.bundles import Bundle, form_bundles
-from tokengeo.pipeline.execute import find_result
 from tokengeo.pipeline.graph import Graph, PlannedJob, fill
 from tokengeo.pipeline.order import Order, save
 from tokengeo.pipeline.preflight import check_users_files
 from tokengeo.pipeline.survey import Action, State, survey
+from tokengeo.rules.dates import date_after, date_before
 from tokengeo.rules.invocation import WORKING_FILES, Invocation
 from tokengeo.rules.snakemake_internals import Internals
 from tokengeo.setup.fetched import model_size
 from tokengeo.store.receipts import read_receipt, receipt_path
 
 REASONS = WORKING_FILES / "because"
+COARSEST_CLOCK_SECONDS = 2  # of a file system
 
 
 class Schedule:
@@ -51,9 +53,15 @@ class Schedule:
         self._written_reasons: set[str] = set()
         # Only Snakemake knows whether a rule of the user's will run, and so what follows it.
         self._after_user: set[PlannedJob] = set()
+        self._idle: set[PlannedJob] = set()
         for job in graph:
-            if any(not f.maker or graph[f.maker] in self._after_user for f in graph.inputs(job)):
+            makers = graph.makers(graph.inputs(job))
+            reads_own_file = not all(file.maker for file in graph.inputs(job))
+            if reads_own_file or self._after_user.intersection(makers):
                 self._after_user.add(job)
+            elif self.statuses[job].action is Action.NOTHING and self._idle.issuperset(makers):
+                self._idle.add(job)
+        self._mend_dates()
 
     def reach(self, jobs: Iterable[PlannedJob], *, bundled: bool = False) -> None:
         """Check, and perhaps bundle, all that these jobs need. Call it before they are expanded."""
@@ -79,8 +87,8 @@ class Schedule:
                     self._bundles |= dict.fromkeys(bundle, bundle)
 
     def is_idle(self, job: PlannedJob) -> bool:
-        """Whether the job is done, whatever the dates of its inputs."""
-        return self.statuses[job].action is Action.NOTHING and job not in self._after_user
+        """Whether the job is done, as is all that comes before it."""
+        return job in self._idle
 
     def bundle_of(self, job: PlannedJob) -> Bundle:
         """Most jobs are alone in theirs."""
@@ -108,7 +116,10 @@ class Schedule:
         if job is not bundle[0]:
             return bundle[0].outputs[:1]
         if not (self._may_compute(job) or job in self._after_user):
-            return self._waited_before(job)
+            forced = [
+                gate.path for gate in graph.gates(job) if self._makers[gate.path] in self._forced
+            ]
+            return forced or self._waited_before(job)
         files = [file for member in bundle for file in graph.gates(member)]
         files += [file for member in bundle[1:] for file in graph.inputs(member)]
         names = {member.name for member in bundle}
@@ -141,7 +152,7 @@ class Schedule:
                 waited_for=(*self.waits_for(member), *self.reason_files(member)),
                 outputs=dict(zip(member.rule.outputs, member.outputs, strict=True)),
                 logs={log: fill(log.path, member.wildcards) for log in member.rule.logs},
-                forced=member in self._forced,
+                forced_in=self._forced_in(member),
                 loads_model=member.rule.loads_model,
                 links_only=links_only,
                 claims_gpus=member is job and is_local and has_gpus and not links_only,
@@ -149,10 +160,26 @@ class Schedule:
             )
             save(self._invocation.order_file(member), order)
 
+    def _mend_dates(self) -> None:
+        folder, moment = self._folder, time.time() - COARSEST_CLOCK_SECONDS
+        idle = []
+        for job in self._graph:
+            outputs = [folder / path for path in (*job.outputs, f"benchmarks/{job.name}.tsv")]
+            if self.is_idle(job):
+                waited_for = filter(self._makers.__contains__, self._waited_before(job))
+                inputs = [*(file.path for file in self._graph.inputs(job)), *waited_for]
+                idle.append((outputs, [folder / path for path in inputs]))
+            elif self._snakemake.runs_jobs and self.statuses[job].action is not Action.NOTHING:
+                date_before(outputs, moment)
+        # A bundle's first job has waited for jobs that come later, so one pass may not be enough.
+        for _ in self._graph.rules:
+            if not sum(date_after(outputs, inputs) for outputs, inputs in idle):
+                break
+
     def _waited_before(self, job: PlannedJob) -> list[str]:
         """Without our profile, Snakemake repeats a job whose list of files is not what it was."""
-        receipt, graph = self.statuses[job].receipt, self._graph
-        if not (receipt and all(map(self.is_idle, [job, *graph.makers(graph.inputs(job))]))):
+        receipt = self.statuses[job].receipt
+        if not (receipt and self.is_idle(job)):
             return []
 
         def sets_off_nothing(path: str) -> bool:
@@ -165,6 +192,9 @@ class Schedule:
 
         return list(filter(sets_off_nothing, receipt.waited_for))
 
+    def _forced_in(self, job: PlannedJob) -> str | None:
+        return self._invocation.name if job in self._forced else None
+
     def _may_compute(self, job: PlannedJob) -> bool:
         return self.statuses[job].action.may_compute
 
@@ -172,7 +202,8 @@ class Schedule:
         """Inputs that are computed again may come out as before, which shows once they are made."""
         if not self._may_compute(job) or job in self._is_found:
             return self._is_found.get(job, True)
-        inputs, contents = self._graph.inputs(job), {}
+        inputs = self._graph.inputs(job)
+        contents: dict[str, str] = {}
         for maker in self._graph.makers(inputs):
             receipt = read_receipt(receipt_path(self._folder, maker.name))
             if not (
@@ -181,8 +212,7 @@ class Schedule:
                 return False
             contents |= {output.path: output.contents for output in receipt.outputs}
         fingerprint = self.statuses[job].recipe.fingerprint(inputs, contents, job.outputs)
-        forced_in = self._invocation.name if job in self._forced else None
-        self._is_found[job] = find_result(self._store, fingerprint, forced_in) is not None
+        self._is_found[job] = self._store.find(fingerprint, self._forced_in(job)) is not None
         return self._is_found[job]
 
     def _warn_of_outdated(self, computing: Iterable[PlannedJob]) -> None:

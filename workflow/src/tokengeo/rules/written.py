@@ -15,7 +15,7 @@ def written_rules() -> tuple[Rule, ...]:
     from snakemake.api import SnakemakeApi
     from snakemake.settings.types import ConfigSettings, OutputSettings, ResourceSettings
 
-    from tokengeo.rules.directives import PIPELINES
+    from tokengeo.rules.pipeline import PIPELINES
 
     settings = ConfigSettings(configfiles=[PROJECT / "config/tiny.yaml"])
     with (

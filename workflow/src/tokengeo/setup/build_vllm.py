@@ -6,15 +6,16 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 from tokengeo.config.schema import CoreConfig
-from tokengeo.environment import ensure_environment
+from tokengeo.environment import ensure_environment, is_built
 from tokengeo.errors import UserError
 from tokengeo.paths import PROJECT, VLLM_ENVIRONMENT
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards
 from tokengeo.setup.outputs import VLLM_READY
-from tokengeo.store.files import write_record
+from tokengeo.store.files import read_record, write_record
 
 PINS = PROJECT / "envs/vllm.txt"
 
@@ -72,7 +73,12 @@ class Params:
 def run(job: Job, params: Params) -> None:
     if params.python is None:
         build()
-    write_record(job.outputs[VLLM_READY], {})
+    write_record(job.outputs[VLLM_READY], {"pinned": params.python is None})
+
+
+def still_holds(record: Path) -> bool:
+    """The pins may have changed, or the folder may be gone."""
+    return not read_record(record)["pinned"] or is_built(VLLM_ENVIRONMENT, PINS)
 
 
 def check(config: CoreConfig, job: Wildcards) -> None:
@@ -96,8 +102,8 @@ STAGE = Stage(
     jobs=_jobs,
     params=Params.from_config,
     run=run,
-    version=1,
+    version=2,
     is_gate=True,
-    reusable=False,  # the pins may have changed, or the folder may be gone
+    still_holds=still_holds,
     check=check,
 )

@@ -1,5 +1,7 @@
 """Download a model's weights, so that compute nodes need no network."""
 
+from pathlib import Path
+
 from tokengeo.models.sources import obtain
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, no_params, per_model
@@ -12,10 +14,22 @@ def run(job: Job, params: None) -> None:
     for path in job.paths(HARDWARE_CHECKED):
         for line in read_record(path).get("lines", []):
             print(line)
-    model = job.record(MODEL)
+    model, files = job.record(MODEL), []
     if commit := model["revision"]:
-        obtain(model["source"], commit, weights=True)
-    write_record(job.outputs[WEIGHTS_FETCHED], {})
+        folder, _ = obtain(model["source"], commit, weights=True)
+        files = sorted(file.name for file in folder.iterdir() if file.is_file())
+    fetched = {"source": model["source"], "revision": commit, "files": files}
+    write_record(job.outputs[WEIGHTS_FETCHED], fetched)
+
+
+def still_holds(record: Path) -> bool:
+    """The cache may have been emptied."""
+    from huggingface_hub import try_to_load_from_cache
+
+    fetched = read_record(record)
+    source, commit = fetched["source"], fetched["revision"]
+    found = (try_to_load_from_cache(source, name, revision=commit) for name in fetched["files"])
+    return all(isinstance(path, str) for path in found)
 
 
 STAGE = Stage(
@@ -23,8 +37,8 @@ STAGE = Stage(
     jobs=per_model(),
     params=no_params,
     run=run,
+    version=2,
     downloads=True,
-    version=1,
     is_gate=True,
-    reusable=False,  # the cache may have been emptied
+    still_holds=still_holds,
 )

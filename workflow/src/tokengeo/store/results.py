@@ -64,8 +64,14 @@ class Store:
         result = Result.read(self.run / STORE / fingerprint)
         return result if result and result.is_intact() else None
 
-    def find(self, fingerprint: str) -> Result | None:
-        """An intact result of this run or of a run beside it."""
+    def find(self, fingerprint: str, forced_in: str | None = None) -> Result | None:
+        """An intact result of this run or of a run beside it.
+
+        A job that is `forced_in` an invocation takes only what that invocation has computed.
+        """
+        if forced_in:
+            own = self.own(fingerprint)
+            return own if own and own.receipt.invocation == forced_in else None
         for run in self._runs:
             if (result := Result.read(run / STORE / fingerprint)) and result.is_intact():
                 return result
@@ -77,14 +83,16 @@ class Store:
         return [result for run in self._runs for result in self._older(run).values()]
 
     @contextmanager
-    def adding(self, fingerprint: str) -> Iterator[Path]:
+    def adding(self, fingerprint: str, forced_in: str | None = None) -> Iterator[Path]:
         """Yield an empty folder, which becomes the result if the block finishes."""
         scratch = self.run / STORE / f"{SCRATCH}{uuid4().hex}"
         scratch.mkdir(parents=True)
         try:
             yield scratch
-            remove(scratch.with_name(fingerprint))
-            scratch.rename(scratch.with_name(fingerprint))
+            # The same model under another name may have been quicker, and links to its result.
+            if not (self.own(fingerprint) and self.find(fingerprint, forced_in)):
+                remove(scratch.with_name(fingerprint))
+                scratch.rename(scratch.with_name(fingerprint))
         finally:
             remove(scratch)
 
@@ -103,7 +111,6 @@ class Store:
     def link(self, result: Result, path: str) -> None:
         """Make the output at `path` a link to its file in one of this store's results."""
         output, file = self.run / path, result.folder / stored_name(path)
-        file.touch()  # Snakemake dates an input by what it links to
         with replacing(output) as scratch:
             scratch.symlink_to(os.path.relpath(file.resolve(), output.parent.resolve()))
 

@@ -25,5 +25,5 @@ STAGE = Stage(
     run=run,
     downloads=True,
     is_gate=True,
-    reusable=False,  # the cache may have been emptied
+    still_holds=lambda record: False,  # the cache may have been emptied
 )
