@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: 757b6e18965fbebc
+# pins: 50876346617f1131
 channels:
   - conda-forge
 dependencies:

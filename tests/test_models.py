@@ -13,6 +13,7 @@ from transformers import AutoConfig
 
 from tokengeo.errors import UserError
 from tokengeo.models.activations import last_token_residuals
+from tokengeo.models.chat import Conversation, Turn
 from tokengeo.models.description import describe, stop_tokens
 from tokengeo.models.hub import explain_failure, fetch
 from tokengeo.models.language_model import LanguageModel
@@ -126,6 +127,16 @@ def test_chat_and_base_prompts(tiny):
     assert shown(Tokenizer(tiny("llama"), system_prompt="Hi")).startswith("<|system|>Hi<|end|>")
     assert shown(Tokenizer(tiny("llama"), chat_template=False)) == "e4 {x}"
     assert shown(Tokenizer(tiny("gpt2"))) == "e4 {x}"
+
+
+def test_turns_and_a_prefill_stand_around_the_prompt(tiny):
+    turns = (Turn("system", "S"), Turn("user", "U"), Turn("assistant", "A"))
+    chat, base = Tokenizer(tiny("llama"), system_prompt="Hi"), Tokenizer(tiny("gpt2"))
+    assert chat.decode(chat.prompt("Q", Conversation(turns, "So"))) == (
+        "<|system|>Hi\n\nS<|end|><|user|>U<|end|><|assistant|>A<|end|>"
+        "<|user|>Q<|end|><|assistant|>So"
+    )
+    assert base.decode(base.prompt("Q", Conversation(turns, "So"))) == "S\n\nU\n\nA\n\nQ\n\nSo"
 
 
 def test_a_processors_template_is_found_and_never_sees_today(copy_of):

@@ -54,6 +54,16 @@ def test_jobs_are_counted_for_each_model_and_study():
     assert output.endswith("0 to reuse, 30 to compute")
 
 
+def test_the_games_of_a_file_are_counted():
+    Path("club.pgn").write_text("1. e4 * 1. d4 * 1. e4 * 1. e5 * 1. c4 *")
+    few, enough = (plan(games={"pgn": "club.pgn", "count": count}) for count in (500, 2))
+    assert costs_of(few, "llama")["games"] == (
+        "3 usable in games.pgn, short of games.count (500); skipped: duplicate 1, illegal move 1"
+    )
+    assert costs_of(enough, "llama")["games"] == "at least 2 usable in games.pgn"
+    assert "games" not in costs_of(plan(), "llama")
+
+
 def test_the_paper_config_needs_no_model_files(monkeypatch):
     monkeypatch.setattr(
         "tokengeo.setup.fetched.preview_model", lambda model: pytest.fail("fetched")

@@ -3,6 +3,9 @@ import gzip
 import io
 import json
 import os
+import re
+import zipfile
+from xml.sax.saxutils import escape
 
 import chess
 import pandas as pd
@@ -18,15 +21,44 @@ from tokengeo.errors import UserError
 from tokengeo.notebook import open_run
 from tokengeo.pipeline.graph import Graph
 from tokengeo.pipeline.preflight import run_checks
+from tokengeo.pipeline.stage import Wildcards
 from tokengeo.studies.questions import generated
-from tokengeo.studies.questions.files.reading import MAX_BYTES
-from tokengeo.studies.questions.stages.read_questions import preview_questions
+from tokengeo.studies.questions.files.records import MAX_BYTES
+from tokengeo.studies.questions.stages.read_questions import check, preview_questions
 from tokengeo.studies.registry import STAGES, Config
 
 ASKED = [("Add 1, 2; and {x}.", "3"), ('Say "é"\nin 2 lines', "1.5")]
 RECORDS = [{"question": question, "answer": answer} for question, answer in ASKED]
 CSV = 'question,answer\n"Add 1, 2; and {x}.",3\n"Say ""é""\nin 2 lines",1.50\n'
 BY_COLUMN = pd.DataFrame(RECORDS)
+SHEET = [["Question", "Answer"], *([question, float(answer)] for question, answer in ASKED)]
+
+
+def workbook(**sheets):
+    """The least that makes an .xlsx file."""
+
+    def cell(value):
+        if isinstance(value, str):
+            return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+        return f"<c><v>{value}</v></c>"
+
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = f'<Relationship Id="{{0}}" Type="{kind}/{{1}}" Target="{{2}}"/>'
+    names = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
+    links = "".join(link.format(name, "worksheet", f"worksheets/{name}.xml") for name in sheets)
+    root = link.format("book", "officeDocument", "xl/workbook.xml")
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as book:
+        book.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
+        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        book.writestr(
+            "xl/workbook.xml", f'<workbook xmlns:r="{kind}"><sheets>{names}</sheets></workbook>'
+        )
+        for name, rows in sheets.items():
+            cells = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+            sheet = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+            book.writestr(f"xl/worksheets/{name}.xml", sheet)
+    return data.getvalue()
 
 
 def config_of(**questions):
@@ -57,6 +89,9 @@ FILES = {
     "joined.csv": CSV.replace(",3\n", ",3\nquestion,answer\n"),
     "tabs.tsv": BY_COLUMN.to_csv(sep="\t"),
     "tabs.txt": BY_COLUMN.to_csv(sep="\t", index=False),
+    "commas.txt": f"Sums\n{CSV}".encode("utf-16-be"),
+    "capitals.csv": CSV.replace("question,answer", "Question, ANSWER"),
+    "book.xlsx": workbook(Notes=[["Made up"]], Empty=[], Sums=[["Sums"], [], *SHEET]),
     "list.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"name": "sums", "tags": ["a"], "data": RECORDS}),
     "by id.json": BY_COLUMN.to_json(orient="index"),
@@ -107,12 +142,48 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, questions, sepa
     csv.writer(text, delimiter=separator).writerows([["question", "n"][: 1 + numbered], *rows])
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(text.getvalue().encode())
-    assert preview_questions(config_of(file=str(path)))["prompt"].tolist() == questions
+    assert preview_questions(config_of(file=str(path), quoted=True))["prompt"].tolist() == questions
 
 
 def test_truths_as_a_spreadsheet_with_semicolons_saves_them(read):
     text = "question;a\nx;1\u00a0200,5\nx;1.200,50 €\nx;-7\nx;60 km/h\n"
     assert read("a.csv", text, truth="a")["truth"].tolist() == ["1200.5", "1200.5", "-7", "60"]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "keys", "expected"),
+    [
+        ("a.csv", "Is it 1,5?;2", {"separator": ";"}, ["Is it 1,5?", "2"]),
+        ("a.csv", "x;1.200", {"decimal_comma": True}, ["x", "1200"]),
+        ("a.csv", "x;1.200", {"decimal_comma": False}, ["x", "1.2"]),
+        ("a.csv", "Question,Answer\nx,1", {}, ["x", "1"]),
+        ("a.tsv", '"x"\t1', {"quoted": False}, ['"x"', "1"]),
+        ("a.tsv", '"Open, and; never closed\t1,200', {}, ['"Open, and; never closed', "1200"]),
+        ("a.txt", "x\t1", {}, ["x", "1"]),
+        ("a.xlsx", workbook(A=[["x", 1]], B=[[7, 0.1 + 0.2]]), {"sheet": "B"}, ["7", "0.3"]),
+    ],
+    ids=lambda value: "",
+)
+def test_a_key_settles_a_table(read, name, contents, keys, expected):
+    table = read(name, contents, columns=["question", "answer"], truth="answer", **keys)
+    assert table[["prompt", "truth"]].to_numpy().tolist() == [expected]
+
+
+def test_lines_of_prose_are_no_table(read):
+    lines = ["If x is 2, what is 2x?", "Question, once more: why?"]
+    assert read("a.txt", "\n".join(lines))["prompt"].tolist() == lines
+    assert read("a.txt", "a\t1\nb\t2", columns=["question"])["prompt"][0] == "a\t1"
+
+
+def test_a_few_truths_may_be_unreadable_but_not_most(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("question,a\nw,1\nx,many\ny,2\nz,\n")
+    config = config_of(file=str(tmp_path / "a.csv"), truth="a")
+    assert preview_questions(config)["truth"].fillna("none").tolist() == ["1", "none", "2", "none"]
+    check(config, Wildcards())
+    assert re.search("2 of 4 questions .* line 3, line 5. .* 'many'", capsys.readouterr().out)
+    (tmp_path / "a.csv").write_text("question,a\nw,1\nx,many\ny,few\nz,\n")
+    with pytest.raises(UserError, match="3 of 4 truths cannot be read"):
+        check(config, Wildcards())
 
 
 PUZZLE = f"FEN,Moves\n{chess.STARTING_FEN},"
@@ -124,9 +195,9 @@ MOVE = {"prompt": "{FEN}", "fen": "FEN", "answer": "move", "truth": "Moves"}
     [
         ("a.csv", "Sums\nBody,Answer\nx,1", {}, "'question'. Its fields are 'Body', 'Answer'"),
         ("a.csv", "Body;Answer\nx, y, z;1", {}, "fields are 'Body', 'Answer'"),
-        ("a.json", '[{"Question": "x"}]', {}, "fields are 'Question'"),
+        ("a.json", '[{"q": {"stem": "x"}}]', {}, "fields are 'q', 'q.stem'. For a brace"),
         ("a.csv", CSV, {"truth": "right"}, "no field 'right'.* 'question', 'answer'"),
-        ("a.csv", CSV + "\nWhy?,", {"truth": "answer"}, "line 6: It has no value for `answer`"),
+        ("a.csv", CSV + "\n,7", {}, "line 6: It has no value for `question`"),
         ("a.jsonl", '{"question": "a"}\n\n{"n": 1}', {}, "line 3: It has no field"),
         ("a.json", '[{"question": "a"}, {"question": NaN, "n": 1}]', {}, "record 2: It has no"),
         ("a.jsonl", '{"question": "a"}\n{question}', {}, "line 2: it is not JSON"),
@@ -141,14 +212,31 @@ MOVE = {"prompt": "{FEN}", "fen": "FEN", "answer": "move", "truth": "Moves"}
         ("a.csv", "question,answer\n,\n", {"count": 1}, "has no questions"),
         ("a.json", "[]", {}, "has no questions"),
         ("a.txt", "\n \n", {}, "has no questions"),
-        ("a.xlsx", "PK", {}, "should be .json"),
+        ("a.docx", "PK", {}, "should be .json"),
+        ("a.xlsx", "PK", {}, "not a workbook"),
+        ("a.csv.zip", "PK", {}, "Unpack it"),
+        ("a.xlsx", workbook(A=SHEET, B=SHEET), {}, "'A', 'B' may be meant: set questions.sheet"),
+        ("a.xlsx", workbook(A=SHEET), {"sheet": "B"}, "should be one of 'A'"),
+        ("a.csv", "Why?,1\nHow?,2", {}, "name its columns in questions.columns"),
+        ("a.csv", "Why?,1\nHow?,2", {"columns": ["question", "a", "b"]}, "has 3 names"),
+        ("a.csv", "Is it 1,5?;2", {"columns": ["question", "a"]}, "set questions.separator"),
+        ("a.tsv", 'question\ta\n"Two\t4\nIs 36"\t3', {}, "line 2 .* questions.quoted"),
+        ("a.tsv", 'question\ta\n"A" or B\t4\n"C"\t3', {}, "line 2 .* questions.quoted"),
+        ("a.txt", "Why?\t1\nHow?\t2", {}, "looks like a table"),
+        ("a.txt", "problem,answer\nHow?,2", {}, "looks like a table"),
+        ("a.txt", '{"question": "a"}', {}, "looks like JSON"),
         ("a.parquet", CSV, {}, "not Parquet"),
         ("a.csv", "question,a\nx,many", {"truth": "a"}, "line 2: The rule `number` finds no"),
         ("a.csv", "question,a\nx,#DIV/0!", {"truth": "a"}, "finds no answer"),
         ("a.csv", "question,a\nx,(7)", {"truth": "a"}, "finds no answer"),
         ("a.csv", "question,a\nx,3 or 4", {"truth": "a"}, "finds no answer"),
         ("a.csv", "question,a\nx,2", {"truth": "a", "answer": "choice"}, "finds no answer"),
-        ("a.csv", "question;a\nx;1.200", {"truth": "a"}, "a decimal or thousands"),
+        (
+            "a.csv",
+            "question;a\nx;1.200",
+            {"truth": "a"},
+            "or thousands. Set questions.decimal_comma",
+        ),
         ("a.csv", CSV, {"prompt": "Why?"}, "questions.prompt: should name a field"),
         ("a.csv", CSV, {"answer": "numbr"}, "questions.answer: .* did you mean number"),
         ("a.csv", CSV, {"answer": "move"}, "need questions.fen"),

@@ -16,6 +16,8 @@ from tokengeo.errors import UserError
 @contextmanager
 def decompressed(path: Path) -> Iterator[BufferedReader]:
     """The file as a stream. Any error of the block is taken for a fault of the file."""
+    if {".zip", ".7z", ".rar", ".tar", ".tgz"} & {ending.lower() for ending in path.suffixes[-2:]}:
+        raise UserError(f"{path} is an archive, which may hold many files. Unpack it first.")
     try:
         with xopen(path.expanduser(), "rb", threads=0) as file:
             yield cast(BufferedReader, file)

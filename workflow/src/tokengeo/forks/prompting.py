@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from tokengeo.forks.conversation import conversations
 from tokengeo.forks.task import AnyAsking, Choices
 from tokengeo.models.backends.protocol import Limits, OpenAnswer, Problem
-from tokengeo.models.chat import Chat
+from tokengeo.models.chat import Chat, Conversation
 from tokengeo.models.description import Description, stop_tokens
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.vocabulary import continuation
@@ -41,7 +42,8 @@ class Prompting:
 
     def problems(self, table: pd.DataFrame) -> Mapping[int, Problem]:
         """The problems of the study's table, by their number."""
-        return {key: self._encode(problem) for key, problem in self.task.problems(table).items()}
+        rows = zip(self.task.problems(table).items(), conversations(table), strict=True)
+        return {key: self._encode(problem, around) for (key, problem), around in rows}
 
     def decode(self, tokens: list[int]) -> str:
         """A completion's text, without its stop token."""
@@ -56,9 +58,9 @@ class Prompting:
         )
         return tokens
 
-    def _encode(self, problem: Any) -> Problem:
+    def _encode(self, problem: Any, conversation: Conversation) -> Problem:
         prompt, forcing = (
-            self.tokenizer.prompt(self.task.prompt(problem)),
+            self.tokenizer.prompt(self.task.prompt(problem), conversation),
             self.task.forcing(problem),
         )
         if isinstance(forcing, Choices):

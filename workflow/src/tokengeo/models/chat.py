@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import JsonValue
 
@@ -11,6 +11,21 @@ from tokengeo.config.schema import Model
 
 if TYPE_CHECKING:
     from tokengeo.models.text import Tokenizer
+
+
+class Turn(NamedTuple):
+    """One message of a chat."""
+
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """What stands around a prompt."""
+
+    turns: tuple[Turn, ...] = ()  # before it
+    prefill: str = ""  # the start of the model's reply
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import inspect
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from jinja2 import TemplateError
 from transformers import AutoTokenizer
 
 from tokengeo.errors import UserError
+from tokengeo.models.chat import Conversation
 from tokengeo.models.description import first_line
 
 # Some chat templates print today's date, which would make every day another experiment.
@@ -45,9 +46,7 @@ class Tokenizer:
 
         template = self._find_template(folder) if chat_template else None
         self._template = template and _undated(template)
-        self._system = (
-            [{"role": "system", "content": system_prompt}] if system_prompt is not None else []
-        )
+        self._system = [] if system_prompt is None else [system_prompt]
         if self._system and not self._template:
             raise UserError("system_prompt is set, but the model is not using a chat template.")
         self._variables = dict(chat_template_kwargs or {})
@@ -72,20 +71,28 @@ class Tokenizer:
         beside = folder / "chat_template.json"
         return json.loads(beside.read_bytes())["chat_template"] if beside.is_file() else None
 
-    def prompt(self, text: str) -> list[int]:
-        """A whole prompt: one user turn, or for a base model the text itself."""
+    def prompt(self, text: str, conversation: Conversation | None = None) -> list[int]:
+        """A whole prompt: a user's turn, or for a base model the text itself."""
+        around = conversation or Conversation()
         if not self._template:
-            return self.opening(text)
+            if not (around.turns or around.prefill):
+                return self.opening(text)
+            paragraphs = [*(turn.content for turn in around.turns), text, around.prefill]
+            return self.opening("\n\n".join(paragraphs))
         try:
-            rendered = self._render([("user", text)], add_generation_prompt=True)
+            rendered = self._render([*around.turns, ("user", text)], add_generation_prompt=True)
         except (TemplateError, TypeError, ValueError) as error:
             raise UserError(f"The model's chat template refuses the prompt: {error}") from error
-        return self.encode(rendered)
+        return self.encode(rendered + around.prefill)
 
-    def _render(self, turns: list[tuple[str, str]], add_generation_prompt: bool) -> str:
-        messages = [{"role": role, "content": content} for role, content in turns]
+    def _render(self, turns: Sequence[tuple[str, str]], add_generation_prompt: bool) -> str:
+        # Many templates take only one system turn, so the model's and a question's are joined.
+        told, rest = list(self._system), list(turns)
+        while rest[0][0] == "system":
+            told.append(rest.pop(0)[1])
+        system = [("system", "\n\n".join(told))] if told else []
         rendered: str = self.raw.apply_chat_template(
-            [*self._system, *messages],
+            [{"role": role, "content": content} for role, content in [*system, *rest]],
             chat_template=self._template,
             add_generation_prompt=add_generation_prompt,
             tokenize=False,

@@ -1,5 +1,7 @@
 """What the chess study will cost on one model."""
 
+from functools import cache
+
 from tokengeo.config.runtime import Runtime
 from tokengeo.forks import workload as search_workload
 from tokengeo.forks.estimates import estimate_search
@@ -7,15 +9,21 @@ from tokengeo.pipeline.estimates import ENGINE_OVERHEAD, PlannedModel
 from tokengeo.pipeline.resources import weights_gb
 from tokengeo.studies.chess import workload
 from tokengeo.studies.chess.config import ChessConfig
+from tokengeo.studies.chess.games.pgn import skip_counts
+from tokengeo.studies.chess.games.supply import PgnFile, Supply, probe_games
+from tokengeo.studies.chess.own_games import pgn_files
 from tokengeo.studies.chess.search import CHESS
 
 CACHED_SEQUENCES = 64  # that vLLM should have room for
 SWEPT_LAYERS = 8  # unless the config lists them
 FLOAT32_BYTES = 4
+COUNTED_GAMES = 5000  # only playing a game shows whether it is usable, and a dump has millions
 
 
 def plan(config: ChessConfig, model: PlannedModel) -> dict[str, str]:
     """The study's lines of `tokengeo plan`, by heading."""
+    games = {"games": _games_line(config)} if config.games.pgn else {}
+    config = _with_real_games(config)
     search = config.branching
     estimate = estimate_search(CHESS, config, model)
     swaps, tokens, points = estimate.swaps, estimate.tokens, estimate.significant
@@ -25,6 +33,7 @@ def plan(config: ChessConfig, model: PlannedModel) -> dict[str, str]:
     )
     results, weights = _results_gb(config, model, swaps, points), _weights_gb(config, model)
     lines = {
+        **games,
         "model jobs": f"{model.model_jobs} ({search.shard_count} of them generate)",
         "swaps to try": f"{swaps:,.0f}",
         "tokens to generate": f"{tokens:,.0f}",
@@ -51,7 +60,34 @@ def unjudged_claims(config: ChessConfig) -> list[str]:
     from tokengeo.verdicts.claim import Claim, claims_in
     from tokengeo.verdicts.shortfalls import shortfalls
 
-    return shortfalls(claims_in(claims, Claim), config)
+    return shortfalls(claims_in(claims, Claim), _with_real_games(config))
+
+
+@cache
+def _read_games(files: tuple[PgnFile, ...], count: int) -> Supply:
+    return probe_games(seed=0, count=count, plies=0, pgn=files)
+
+
+def _own_games(config: ChessConfig) -> Supply:
+    files = pgn_files(config.games.pgn, config.branching.pgn)
+    return _read_games(tuple(files), min(config.games.count, COUNTED_GAMES))
+
+
+def _games_line(config: ChessConfig) -> str:
+    games, skipped = _own_games(config)
+    line = f"{len(games):,} usable in games.pgn"
+    if len(games) in (config.games.count, COUNTED_GAMES):
+        line = f"at least {line}"
+    else:
+        line += f", short of games.count ({config.games.count:,})"
+    return line + (f"; skipped: {skip_counts(skipped)}" if skipped else "")
+
+
+def _with_real_games(config: ChessConfig) -> ChessConfig:
+    """With `games.count` lowered to what the user's files hold."""
+    if not config.games.pgn or (found := len(_own_games(config).moves)) == COUNTED_GAMES:
+        return config
+    return config.model_copy(update={"games": config.games.model_copy(update={"count": found})})
 
 
 def _weights_gb(config: ChessConfig, model: PlannedModel) -> float:

@@ -1,5 +1,8 @@
 """What the questions study stores, besides the swap search's own outputs."""
 
+import pyarrow as pa
+
+from tokengeo.forks.conversation import PREFILL, TURNS
 from tokengeo.forks.outputs import ForkOutputs
 from tokengeo.forks.sampling.outputs import SamplingOutputs
 from tokengeo.store.outputs import FLAG, TEXT, Column, Record, Table
@@ -9,16 +12,28 @@ FORKS = ForkOutputs(FOLDER, problem="question", answer="answer", ranked=True)
 SAMPLING = SamplingOutputs(FORKS)
 
 _PROMPT = Column("prompt", TEXT, "What the model is asked, before any chat template")
+_OPTIONS = Column(
+    "options", pa.list_(TEXT), "The options' texts in the order shown: A, B, C…", optional=True
+)
+_BESIDE_PROMPT = (_OPTIONS, TURNS, PREFILL)
 PROMPTS = Table(
-    "questions/{shard}.prompts.parquet", "All that a model is told", (FORKS.key, _PROMPT)
+    "questions/{shard}.prompts.parquet",
+    "All that a model is told",
+    (FORKS.key, _PROMPT, *_BESIDE_PROMPT),
 )
 _TRUTH = Column(
-    "truth", TEXT, "The right answer, as its rule stores answers; null if none is given"
+    "truth", TEXT, "The right answer, as its rule stores answers; null if none is given or read"
 )
 QUESTIONS = Table(
     "questions/{shard}.parquet",
     "The questions, with what is needed to read and grade their answers",
-    (FORKS.key, _PROMPT, _TRUTH, Column("fen", TEXT, "The chess position asked about, or null")),
+    (
+        FORKS.key,
+        _PROMPT,
+        _TRUTH,
+        Column("fen", TEXT, "The chess position asked about, or null"),
+        *_BESIDE_PROMPT,
+    ),
 )
 GRADED_QUESTIONS = Table(
     f"{FOLDER}/graded_questions.parquet",

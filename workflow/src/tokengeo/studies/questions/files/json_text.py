@@ -2,22 +2,23 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from tokengeo.errors import UserError
-from tokengeo.studies.questions.files.records import LINE_FIELD, Record
+from tokengeo.studies.questions.files.layout import Layout
+from tokengeo.studies.questions.files.records import LINE_FIELD, Record, holds_turns
 
 # Numbers stay as they were written.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
-def read_json(text: str, wanted: Collection[str]) -> Iterator[Record]:
+def read_json(text: str, layout: Layout) -> Iterator[Record]:
     """A record is an object, or a string that is the question."""
     values = list(_values(text))
     if len(values) == 1:
-        held = _records_within(values[0][1], wanted)
+        held = _records_within(values[0][1], layout)
         values = [(f"record {number}", value) for number, value in enumerate(held, start=1)]
     for place, value in values:
         if not isinstance(value, dict | str | None):
@@ -39,12 +40,16 @@ def _values(text: str) -> Iterator[tuple[str, Any]]:
         yield f"line {line}", value
 
 
-def _records_within(whole: Any, wanted: Collection[str]) -> list[Any]:
+def _records_within(whole: Any, layout: Layout) -> list[Any]:
     """The records of a file that is one JSON value."""
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]
     parts = list(whole.values())
-    if any(field in whole or field.partition(".")[0] in whole for field in wanted):
+    first_items = [part[0] for part in parts if isinstance(part, list) and part]
+    if any(isinstance(item, dict) and holds_turns(item) for item in first_items):  # a single chat
+        return [whole]
+    outer = {field.partition(".")[0].casefold() for field in layout.wanted}
+    if layout.wanted_among(list(whole)) or outer & {name.casefold() for name in whole}:
         # By column, as pandas and the datasets library write it; or else a single record.
         if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
             return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]

@@ -9,9 +9,10 @@ from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import OnLoginNode, Stage, Wildcards, once, per_shard
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
 from tokengeo.studies.questions.outputs import QUESTIONS
+from tokengeo.studies.questions.question_table import QuestionTable
 from tokengeo.studies.questions.supply import Supply
 from tokengeo.studies.questions.task import QuestionTask
-from tokengeo.studies.questions.truths import Truths, question_table
+from tokengeo.studies.questions.truths import Truths
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,7 @@ class Params:
 
     supply: Supply
     contents: str | None  # the file's checksum
-    truth: str | None
-    task: QuestionTask  # even with no truth, so that `check` sees each new rule
+    truths: Truths  # even if there are none, so that `check` sees each new rule
     start: int
     stop: int
 
@@ -33,28 +33,35 @@ class Params:
             section.search.shard(job.shard),
         )
         task = QuestionTask.from_config(config)
-        return cls(supply, supply.contents(), section.truth, task, numbers.start, numbers.stop)
-
-    def table(self, numbers: range) -> pd.DataFrame:
-        """These questions, of any shard."""
-        truths = Truths(self.truth, self.task) if self.truth else None
-        return question_table(self.supply, truths, numbers)
+        truths = Truths(section.truth, section.truth_as, section.decimal_comma, task)
+        return cls(supply, supply.contents(), truths, numbers.start, numbers.stop)
 
 
 def run(job: Job, params: Params) -> None:
-    job.write(QUESTIONS, params.table(range(params.start, params.stop)))
+    table = QuestionTable.of(params.supply, params.truths, range(params.start, params.stop))
+    job.write(QUESTIONS, table.rows)
+    if table.unread:
+        print(table.note())
 
 
 def preview_questions(config: QuestionsConfig) -> pd.DataFrame:
-    """Every shard's questions as one table. Raises what the stage would."""
-    return Params.from_config(config, Wildcards()).table(range(config.questions.search.positions))
+    """Every shard's questions as one table. Raises what would stop the run."""
+    return pd.DataFrame(_every_question(config).rows)
 
 
 def check(config: QuestionsConfig, job: Wildcards) -> None:
-    """The user's function must load, and the file must give every question and its truth."""
+    """The user's function must load, and the file must give every question and most truths."""
     if names_a_function(config.questions.answer):
         UserFunction.named(config.questions.answer).load()
-    preview_questions(config)
+    if (table := _every_question(config)).unread:
+        print(table.note())
+
+
+def _every_question(config: QuestionsConfig) -> QuestionTable:
+    params = Params.from_config(config, Wildcards())
+    table = QuestionTable.of(params.supply, params.truths, range(config.questions.search.positions))
+    table.check_truths()
+    return table
 
 
 STAGE = Stage(

@@ -29,10 +29,8 @@ class Params:
 
 
 def _prompts(supply: Supply, numbers: range) -> list[dict[str, object]]:
-    return [
-        {"question": number, "prompt": supply.question(record).prompt}
-        for number, record in zip(numbers, supply.records(numbers), strict=True)
-    ]
+    records = supply.records(numbers)
+    return [supply.prompt_of(*numbered).row() for numbered in zip(numbers, records, strict=True)]
 
 
 def run(job: Job, params: Params) -> None:
