@@ -18,7 +18,9 @@ def test_any_text_in_unicode_comes_back(text, encoding):
     assert decoded(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", ["1. e4 e5 ½-½", "encoding: cp1252 é", "Ã©\x1b[0m", "±∓⩲⩱∞□†‡"])
+@pytest.mark.parametrize(
+    "text", ["1. e4 e5 ½-½", "encoding: cp1252 é", "Ã©\x1b[0m", "±∓⩲⩱∞□†‡", "A stray null\0\n"]
+)
 def test_utf_8_is_never_turned_down_for_its_looks(text):
     assert decoded(text.encode()) == text
 

@@ -31,11 +31,13 @@ def decompressed(path: Path) -> Iterator[BufferedReader]:
 def encoding_of(data: bytes) -> str | None:
     """UTF-8, UTF-16 or Windows-1252, or None if it is none of them."""
     # Formulas and chess moves look like noise, so no text is turned down for its looks. Nearly
-    # any bytes then pass for unmarked UTF-16 or for Windows-1252, and these need a reason.
-    allowed = ["utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
+    # any bytes then pass for unmarked UTF-16, in which every space and line end has a null byte.
+    is_wide = 2 * data.count(b"\0") > data.count(b" ") + data.count(b"\n")
+    allowed = ["utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
     fits = from_bytes(
         data, threshold=math.inf, cp_isolation=["utf_16", *allowed], preemptive_behaviour=False
     )
+    # Nearly all UTF-8 passes for Windows-1252 too, and the reverse is rare.
     return min((fit.encoding for fit in fits), key=lambda name: name == "cp1252", default=None)
 
 

@@ -75,6 +75,8 @@ class Truths:
 
     def _with_decimal_point(self, text: str, record: Record) -> str:
         if not (record.decimal_comma if self.decimal_comma is None else self.decimal_comma):
+            if re.fullmatch(r"-?\d+,\d\d?", text) and self.task.rule.name == "number":
+                raise UserError(f"If the truth {text!r} is a decimal, set questions.decimal_comma.")
             return text
         if self.decimal_comma is None and _THOUSANDS_OR_DECIMAL.fullmatch(text):
             raise UserError(

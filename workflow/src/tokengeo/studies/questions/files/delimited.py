@@ -16,6 +16,7 @@ from tokengeo.studies.questions.files.table import HEADER_WITHIN, Row, header_fi
 SEPARATORS = ",;\t|"
 # With one column there is no separator, so a comma in a question need not be in quotes.
 _NO_SEPARATOR = "\x1f"
+_FENCE = re.compile("```(?:csv|tsv)?")  # around a table that was copied from a chat
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _QUOTED_OVER_LINES = re.compile(rf"(?:^|\t){_QUOTED_CELL.pattern}(?:\t|$)", re.MULTILINE)
 
@@ -56,7 +57,7 @@ def _separator(text: str, layout: Layout) -> str:
     # Both ways, since a stray quotation mark would swallow the rows below it.
     quoted, as_typed = first_rows(text, layout), first_rows(text, replace(layout, quoted=False))
     fitting = {
-        mark: max(sum(len(row.cells) == width for row in rows[mark]) for rows in (quoted, as_typed))
+        mark: max(sum(_fits(row, width) for row in rows[mark]) for rows in (quoted, as_typed))
         for mark in quoted
     }
     best = [separator for separator, count in fitting.items() if count == max(fitting.values())]
@@ -68,6 +69,10 @@ def _separator(text: str, layout: Layout) -> str:
             f"its cells may be parted by any of {listed(best)}: set questions.separator."
         )
     return "\t" if "\t" in best else best[0]
+
+
+def _fits(row: Row, width: int) -> bool:
+    return len(row.cells) >= width and not any(row.cells[width:])
 
 
 def _has_quoting(tsv: str, first_line: int) -> bool:
@@ -102,7 +107,8 @@ def _rows(
     line = first_line
     try:
         for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
+            stripped = [cell.strip() for cell in cells]
+            if any(stripped) and not (len(cells) == 1 and _FENCE.fullmatch(stripped[0])):
                 yield Row(line, stripped)
             line = first_line + reader.line_num
     except csv.Error as error:
