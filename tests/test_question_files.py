@@ -24,7 +24,11 @@ from tokengeo.pipeline.preflight import run_checks
 from tokengeo.pipeline.stage import Wildcards
 from tokengeo.studies.questions import generated
 from tokengeo.studies.questions.files.records import MAX_BYTES
-from tokengeo.studies.questions.stages.read_questions import check, preview_questions
+from tokengeo.studies.questions.stages.read_questions import (
+    CHECKED_FORMULAS,
+    check,
+    preview_questions,
+)
 from tokengeo.studies.registry import STAGES, Config
 
 ASKED = [("Add 1, 2; and {x}.", "3"), ('Say "é"\nin 2 lines', "1.5")]
@@ -185,6 +189,17 @@ def test_a_few_truths_may_be_unreadable_but_not_most(tmp_path, capsys):
     (tmp_path / "a.csv").write_text("question,a\nw,1\nx,many\ny,few\nz,\n")
     with pytest.raises(UserError, match="3 of 4 truths cannot be read"):
         check(config, Wildcards())
+
+
+def test_every_prompt_is_checked_but_only_the_first_formulas(tmp_path, capsys):
+    rows = "question,a\n" + "x,1\n" * CHECKED_FORMULAS
+    keys = {"file": str(tmp_path / "a.csv"), "truth": "a", "answer": "math"}
+    (tmp_path / "a.csv").write_text(rows + "x,2")
+    check(config_of(**keys), Wildcards())
+    assert "the first 500 truths were checked" in capsys.readouterr().out
+    (tmp_path / "a.csv").write_text(rows + ",2")
+    with pytest.raises(UserError, match="line 502: It has no value"):
+        check(config_of(**keys), Wildcards())
 
 
 PUZZLE = f"FEN,Moves\n{chess.STARTING_FEN},"

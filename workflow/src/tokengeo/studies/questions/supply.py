@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Annotated
 
 import chess
@@ -150,8 +151,8 @@ class Supply(Section):
         turns = list(self.few_shot) if self.few_shot else None
         if self.messages:
             *own, (_, text) = split_messages(record, self.messages)[0]
-            # The examples go below the row's own system turn.
-            turns = sorted([*(turns or ()), *own], key=lambda turn: turn.role != "system")
+            system = list(takewhile(lambda turn: turn.role == "system", own))
+            turns = [*system, *(turns or ()), *own[len(system) :]]
         else:
             template = self.prompt
             if options:

@@ -16,6 +16,7 @@ LINE_FIELD = "question"  # the one field of a file that holds nothing but questi
 MAX_BYTES = 100 * 10**6  # every shard's job reads the whole file
 FIELDS_SHOWN = 40
 TURN_FIELDS = (("role", "content"), ("from", "value"))  # as OpenAI and ShareGPT name them
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _TURNS_IN_A_CELL = re.compile(r"""\s*\[\s*\{.*["'](?:role|from)["']\s*:""")
 
 
@@ -106,7 +107,7 @@ def as_text(value: object, field: str) -> str:
         return "\n".join(f"{name}: {text}" for name, text in held.items() if text)
     if isinstance(value, list | tuple):
         return ", ".join(as_text(item, field) for item in value)
-    if re.search("[\ud800-\udfff]", str(value)):
+    if _HALF_CHARACTER.search(str(value)):
         raise UserError(f"Its `{field}` holds half of a Unicode character.")
     return str(value)
 

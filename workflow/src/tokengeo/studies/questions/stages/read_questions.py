@@ -1,6 +1,6 @@
 """The questions with their truths, in shards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ from tokengeo.studies.questions.question_table import QuestionTable
 from tokengeo.studies.questions.supply import Supply
 from tokengeo.studies.questions.task import QuestionTask
 from tokengeo.studies.questions.truths import Truths
+
+# The rule `math` takes 5 ms to parse a formula, which is too long for a plan of thousands.
+CHECKED_FORMULAS = 500
 
 
 @dataclass(frozen=True)
@@ -46,22 +49,30 @@ def run(job: Job, params: Params) -> None:
 
 def preview_questions(config: QuestionsConfig) -> pd.DataFrame:
     """Every shard's questions as one table. Raises what would stop the run."""
-    return pd.DataFrame(_every_question(config).rows)
+    params, count = Params.from_config(config, Wildcards()), config.questions.search.positions
+    table = QuestionTable.of(params.supply, params.truths, range(count))
+    table.check_truths()
+    return pd.DataFrame(table.rows)
 
 
 def check(config: QuestionsConfig, job: Wildcards) -> None:
     """The user's function must load, and the file must give every question and most truths."""
-    if names_a_function(config.questions.answer):
-        UserFunction.named(config.questions.answer).load()
-    if (table := _every_question(config)).unread:
-        print(table.note())
-
-
-def _every_question(config: QuestionsConfig) -> QuestionTable:
-    params = Params.from_config(config, Wildcards())
-    table = QuestionTable.of(params.supply, params.truths, range(config.questions.search.positions))
+    section = config.questions
+    if names_a_function(section.answer):
+        UserFunction.named(section.answer).load()
+    params, count = Params.from_config(config, Wildcards()), section.search.positions
+    is_slow = section.answer == "math" and section.truth is not None
+    checked = min(count, CHECKED_FORMULAS) if is_slow else count
+    table = QuestionTable.of(params.supply, params.truths, range(checked))
     table.check_truths()
-    return table
+    if table.unread:
+        print(table.note())
+    if checked < count:
+        QuestionTable.of(params.supply, replace(params.truths, field=None), range(checked, count))
+        print(
+            f"{section.file}: the first {checked} truths were checked. The logs of read_questions "
+            "will name any others that cannot be read."
+        )
 
 
 STAGE = Stage(
