@@ -1,6 +1,6 @@
 """The questions with their truths, in shards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,9 +9,13 @@ from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, once, per_shard
 from tokengeo.studies.questions.config import STUDY, QuestionsConfig
 from tokengeo.studies.questions.outputs import QUESTIONS
+from tokengeo.studies.questions.question_table import QuestionTable
 from tokengeo.studies.questions.supply import Supply
 from tokengeo.studies.questions.task import QuestionTask
-from tokengeo.studies.questions.truths import Truths, question_table
+from tokengeo.studies.questions.truths import Truths
+
+# The rule `math` takes 5 ms to parse a formula, which is too long for a plan of thousands.
+CHECKED_FORMULAS = 500
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,7 @@ class Params:
 
     supply: Supply
     contents: str | None  # the file's checksum
-    truth: str | None
-    task: QuestionTask  # even with no truth, so that `check` sees each new rule
+    truths: Truths  # even if there are none, so that `check` sees each new rule
     start: int
     stop: int
 
@@ -33,28 +36,43 @@ class Params:
             section.search.shard(job.shard),
         )
         task = QuestionTask.from_config(config)
-        return cls(supply, supply.contents(), section.truth, task, numbers.start, numbers.stop)
-
-    def table(self, numbers: range) -> pd.DataFrame:
-        """These questions, of any shard."""
-        truths = Truths(self.truth, self.task) if self.truth else None
-        return question_table(self.supply, truths, numbers)
+        truths = Truths(section.truth, section.truth_as, section.decimal_comma, task)
+        return cls(supply, supply.contents(), truths, numbers.start, numbers.stop)
 
 
 def run(job: Job, params: Params) -> None:
-    job.write(QUESTIONS, params.table(range(params.start, params.stop)))
+    table = QuestionTable.of(params.supply, params.truths, range(params.start, params.stop))
+    job.write(QUESTIONS, table.rows)
+    if table.unread:
+        print(table.note())
 
 
 def preview_questions(config: QuestionsConfig) -> pd.DataFrame:
-    """Every shard's questions as one table. Raises what the stage would."""
-    return Params.from_config(config, Wildcards()).table(range(config.questions.search.positions))
+    """Every shard's questions as one table. Raises what would stop the run."""
+    params, count = Params.from_config(config, Wildcards()), config.questions.search.positions
+    table = QuestionTable.of(params.supply, params.truths, range(count))
+    table.check_truths()
+    return pd.DataFrame(table.rows)
 
 
 def check(config: QuestionsConfig, job: Wildcards) -> None:
-    """The user's function must load, and the file must give every question and its truth."""
-    if names_a_function(config.questions.answer):
-        UserFunction.named(config.questions.answer).load()
-    preview_questions(config)
+    """The user's function must load, and the file must give every question and most truths."""
+    section = config.questions
+    if names_a_function(section.answer):
+        UserFunction.named(section.answer).load()
+    params, count = Params.from_config(config, Wildcards()), section.search.positions
+    is_slow = section.answer == "math" and section.truth is not None
+    checked = min(count, CHECKED_FORMULAS) if is_slow else count
+    table = QuestionTable.of(params.supply, params.truths, range(checked))
+    table.check_truths()
+    if table.unread:
+        print(table.note())
+    if checked < count:
+        QuestionTable.of(params.supply, replace(params.truths, field=None), range(checked, count))
+        print(
+            f"{section.file}: the first {checked} truths were checked. The logs of read_questions "
+            "will name any others that cannot be read."
+        )
 
 
 STAGE = Stage(
