@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tokengeo.forks.comparison import CUT_OFF, NOT_COMPARABLE, Answer
+from tokengeo.forks.comparison import CUT_OFF, Answer
+from tokengeo.forks.task import UNMARKED
 from tokengeo.notebook.found_forks import FoundForks
 from tokengeo.studies.questions.config import Questions
 from tokengeo.studies.questions.task import Question, QuestionTask
@@ -73,7 +74,8 @@ def _answer(task: QuestionTask, question: Question, answer: Answer) -> str:
 
 
 def _lack(status: str) -> str:
-    return "was cut off" if status == CUT_OFF else "gives no clear answer"
+    lacks = {CUT_OFF: "was cut off", UNMARKED: "marks no answer"}
+    return lacks.get(status, "gives no clear answer")
 
 
 def _fork(number: int, fork: _Swap, pieces: list[str], transition: str | None) -> list[str]:
@@ -103,11 +105,12 @@ def _summary(swaps: list[_Swap], forks: int, settings: Questions) -> list[str]:
             f"No fork was found, and no swap was tried: at no {where} has a second token a "
             f"probability of {settings.min_p2:g} or more. Lower --min-p2 to try some."
         ]
-    tried = f"among {_count(len(swaps), 'swap')} tried."
+    unread = sum(swap.outcome["significant"] is None for swap in swaps)
+    tried = f"among {_count(len(swaps) - unread, 'swap')} {'compared' if unread else 'tried'}."
     lines = [f"{_count(forks, 'fork')} {tried}" if forks else f"No fork was found {tried}"]
-    if unread := sum(swap.outcome["basis"] == NOT_COMPARABLE for swap in swaps):
+    if unread:
         hint = " Does --answer fit the question?" if unread > len(swaps) / 2 else ""
-        lines.append(f"{_count(unread, 'swap')} could not be judged, for lack of an answer.{hint}")
+        lines.append(f"{unread} more could not be compared, for lack of an answer.{hint}")
     if len({swap.row["step"] for swap in swaps}) == settings.max_steps:
         lines.append(
             f"--max-steps {settings.max_steps} was reached, so other steps may hold forks."
@@ -121,7 +124,7 @@ def _noise_check(swaps: list[_Swap], greedy: Row) -> str:
     if not checked:
         return "Noise check: none of these steps was drawn for it."
     other_tokens = sum(swap.row["noise_tokens"] != greedy["tokens"] for swap in checked)
-    other_answers = sum(swap.outcome["noise_changed"] for swap in checked)
+    other_answers = sum(swap.outcome["noise_changed"] is True for swap in checked)
     return (
         f"Noise check: of {_count(len(checked), 'step')} resumed with no swap, {other_tokens} "
         f"changed the text and {other_answers} the answer."

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Generic
 
-from tokengeo.forks.task import AnswersEarly, Problem, Reading, Task
+import pandas as pd
+
+from tokengeo.forks.task import UNMARKED, AnswersEarly, Problem, Reading, Task
 
 CUT_OFF = "cut_off"
 NOT_COMPARABLE = "none"
@@ -20,12 +22,12 @@ class Answer:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two answers of the same kind."""
+    """Two answers of the same kind or, if there are no such two, whatever each side has."""
 
     basis: str  # parsed, forced, or none when the two cannot be compared
-    first: str | None = None
-    second: str | None = None
-    differs: bool = False
+    first: str | None
+    second: str | None
+    differs: bool | None
 
 
 def read_completion(task: Task[Problem], problem: Problem, text: str, finish: str) -> Reading:
@@ -34,6 +36,12 @@ def read_completion(task: Task[Problem], problem: Problem, text: str, finish: st
         return task.read(problem, text)
     early = task.read_cut_off(problem, text) if isinstance(task, AnswersEarly) else None
     return early or Reading(CUT_OFF)
+
+
+def noise_checks(answers: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table of answers whose noise check was made and could be compared."""
+    checked = answers[answers["noise_checked"].astype(bool)]
+    return checked.dropna(subset="noise_changed").astype({"noise_changed": bool})
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,8 @@ class Grader(Generic[Problem]):
     def answer(self, text: str, finish: str, forced: str) -> Answer:
         """From a completion's stored columns."""
         reading = read_completion(self.task, self.problem, text, finish)
-        return Answer(reading.status, reading.answer, self.task.read_forced(self.problem, forced))
+        own = None if self.use_forced and reading.status == UNMARKED else reading.answer
+        return Answer(reading.status, own, self.task.read_forced(self.problem, forced))
 
     def agrees_when_forced(self, answer: Answer) -> bool | None:
         """Whether forcing gives the completion's own answer; None if it has none of its own."""
@@ -63,7 +72,10 @@ class Grader(Generic[Problem]):
             return self._on("parsed", first.parsed, second.parsed)
         if self.use_forced and first.forced is not None and second.forced is not None:
             return self._on("forced", first.forced, second.forced)
-        return Comparison(NOT_COMPARABLE)
+        return Comparison(NOT_COMPARABLE, self._either(first), self._either(second), None)
+
+    def _either(self, answer: Answer) -> str | None:
+        return answer.forced if answer.parsed is None and self.use_forced else answer.parsed
 
     def _on(self, basis: str, first: str, second: str) -> Comparison:
         return Comparison(basis, first, second, not self.task.same(self.problem, first, second))

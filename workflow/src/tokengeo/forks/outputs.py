@@ -24,7 +24,10 @@ TOKEN_PAIR = (
     Column("token1", INTEGER, "Id of the greedy token"),
     Column("token2", INTEGER, "Id of the token swapped in"),
 )
-SIGNIFICANT = Column("significant", FLAG, "Whether both completions answer, and differently")
+SIGNIFICANT = Column(
+    "significant", FLAG, "Whether the two answers differ; null if they could not be compared"
+)
+_FINISHES = "`stop`; `length` if it was cut off; `ran_on` if it was ended before a new question"
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class ForkOutputs:
         return (
             Column(f"{prefix}tokens", TOKEN_IDS, f"Ids of the whole completion{note}"),
             Column(f"{prefix}text", TEXT, f"Its text, without the stop token{note}"),
-            Column(f"{prefix}finish", TEXT, f"`stop`, or `length` if it was cut off{note}"),
+            Column(f"{prefix}finish", TEXT, f"{_FINISHES}{note}"),
             Column(f"{prefix}forced_{self.answer}", TEXT, f"What follows the cue{note}"),
         )
 
@@ -111,11 +114,13 @@ class ForkOutputs:
             Column("branch_status", TEXT, "The same for the branch"),
             Column("cut_off", FLAG, "Whether either completion hit the length limit"),
             Column("basis", TEXT, "The answers compared: `parsed`, `forced` or `none`"),
-            Column(f"greedy_{self.answer}", TEXT, "The greedy completion's answer on that basis"),
+            Column(f"greedy_{self.answer}", TEXT, "The greedy completion's answer, if it has one"),
             Column(f"branch_{self.answer}", TEXT, "The branch's"),
             SIGNIFICANT,
             Column("noise_checked", FLAG, "Whether it was also resumed from the greedy token"),
-            Column("noise_changed", FLAG, "Whether that changed the answer"),
+            Column(
+                "noise_changed", FLAG, "Whether that changed the answer; null if not comparable"
+            ),
         )
         return Table(f"{self.folder}/answers.parquet", "Both answers of each swap", columns)
 

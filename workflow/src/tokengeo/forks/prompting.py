@@ -1,13 +1,16 @@
 """A task's problems as token ids, and the completions that come back as text."""
 
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from typing import Any
 
 import pandas as pd
 
-from tokengeo.forks.task import AnyAsking, Choices
-from tokengeo.models.backends.protocol import Limits, OpenAnswer, Problem
+from tokengeo.forks.task import AnyAsking, Choices, Cue, NumberCue, RunsOn
+from tokengeo.models.backends.number_tokens import NumberTokens
+from tokengeo.models.backends.protocol import Limits, NumberAnswer, OpenAnswer, Problem
 from tokengeo.models.chat import Chat
 from tokengeo.models.description import Description, stop_tokens
 from tokengeo.models.text import Tokenizer
@@ -57,15 +60,32 @@ class Prompting:
         return tokens
 
     def _encode(self, problem: Any) -> Problem:
-        prompt, forcing = (
-            self.tokenizer.prompt(self.task.prompt(problem)),
-            self.task.forcing(problem),
-        )
+        prompt = self.tokenizer.prompt(self.task.prompt(problem))
+        answers = self._answers(self.task.forcing(problem))
+        if isinstance(self.task, RunsOn):
+            return Problem(prompt, answers, partial(self._before_new_question, self.task, problem))
+        return Problem(prompt, answers)
+
+    def _answers(self, forcing: Choices | Cue) -> dict[str, list[int]] | OpenAnswer | NumberAnswer:
         if isinstance(forcing, Choices):
-            texts = forcing.texts.items()
-            return Problem(
-                prompt, {name: continuation(self.tokenizer, text) for name, text in texts}
-            )
-        cue = continuation(self.tokenizer, forcing.text)
-        answer = OpenAnswer(cue, forcing.max_tokens, self.limits.stop_tokens, self.tokenizer.decode)
-        return Problem(prompt, answer)
+            return {name: self._continuation(text) for name, text in forcing.texts.items()}
+        cued = self._continuation(forcing.text), forcing.max_tokens, self.limits.stop_tokens
+        if isinstance(forcing, NumberCue):
+            return NumberAnswer(*cued, self._number_tokens)
+        return OpenAnswer(*cued, self.tokenizer.decode)
+
+    @cached_property
+    def _continuation(self) -> Callable[[str], list[int]]:
+        return cache(partial(continuation, self.tokenizer))
+
+    @cached_property
+    def _number_tokens(self) -> NumberTokens:
+        return NumberTokens(self.tokenizer.raw.get_vocab(), self.tokenizer.piece)
+
+    def _before_new_question(self, task: RunsOn, problem: Any, tokens: list[int]) -> int | None:
+        text = self.decode(tokens)
+        if (start := task.new_question_at(problem, text)) is None:
+            return None
+        own = text[:start].rstrip()
+        counts = range(len(tokens))
+        return bisect_left(counts, True, key=lambda n: self.decode(tokens[:n]).startswith(own))

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tokengeo.forks.comparison import NOT_COMPARABLE
 from tokengeo.forks.outputs import ForkOutputs
 from tokengeo.pipeline.inventory import NotMadeError
 from tokengeo.store.arrays import Arrays
@@ -58,8 +59,9 @@ def swap_table(
 
 def _completions(outputs: ForkOutputs, files: Files) -> pd.DataFrame:
     key, piece = outputs.problem, ["piece"] if outputs.ranked else []
-    swaps = read_tables(files(outputs.swaps), [*outputs.swap_keys, "text", "p1", "p2", *piece])
-    greedy = read_tables(files(outputs.greedy), [key, "text", "pieces", "runner_up_pieces"])
+    of_both = "text", "finish"
+    swaps = read_tables(files(outputs.swaps), [*outputs.swap_keys, *of_both, "p1", "p2", *piece])
+    greedy = read_tables(files(outputs.greedy), [key, *of_both, "pieces", "runner_up_pieces"])
     greedy = greedy.set_index(key).loc[swaps[key]]
 
     def at_swapped_step(column: str) -> "pd.Series[str]":
@@ -71,6 +73,8 @@ def _completions(outputs: ForkOutputs, files: Files) -> pd.DataFrame:
         branch_token=swaps["piece"] if outputs.ranked else at_swapped_step("runner_up_pieces"),
         greedy_text=greedy["text"].reset_index(drop=True),
         branch_text=swaps["text"],
+        greedy_finish=greedy["finish"].reset_index(drop=True),
+        branch_finish=swaps["finish"],
         p1=swaps["p1"],
         p2=swaps["p2"],
     )
@@ -79,7 +83,10 @@ def _completions(outputs: ForkOutputs, files: Files) -> pd.DataFrame:
 def _answers(outputs: ForkOutputs, files: Files) -> pd.DataFrame:
     names = {f"{side}_{outputs.answer}": f"{side}_answer" for side in ("greedy", "branch")}
     columns = [*outputs.swap_keys, *names, "basis", "significant"]
-    return read_tables(files(outputs.answers), columns).rename(columns=names)
+    answers = read_tables(files(outputs.answers), columns).rename(columns=names)
+    # Earlier releases stored False for a swap that could not be compared.
+    significant = answers["significant"].astype("boolean").mask(answers["basis"] == NOT_COMPARABLE)
+    return answers.assign(significant=significant)
 
 
 def _entropies(outputs: ForkOutputs, files: Files) -> pd.DataFrame:

@@ -7,6 +7,8 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 import pandas as pd
 
 Problem = TypeVar("Problem")
+# The status of an answer that a text implies and does not mark. It counts only if none is forced.
+UNMARKED = "unmarked"
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,15 @@ class Cue:
 
 
 @dataclass(frozen=True)
+class NumberCue(Cue):
+    """Force a number: after the cue, the model may write only one, or a sum that ends in one."""
+
+
+@dataclass(frozen=True)
 class Reading:
     """The answer that a text gives, if any."""
 
-    status: str  # `parsed`, or a word for why there is no answer, such as `missing`
+    status: str  # `parsed`, `UNMARKED`, or a word for why there is no answer, such as `missing`
     answer: str | None = None
 
 
@@ -67,6 +74,14 @@ class AnswersEarly(Protocol):
 
     def read_cut_off(self, problem: Any, text: str) -> Reading | None:
         """The answer of a completion that hit the length limit, if no later text could alter it."""
+
+
+@runtime_checkable
+class RunsOn(Protocol):
+    """An asking whose completions may run on into a new question. They are ended before it."""
+
+    def new_question_at(self, problem: Any, text: str) -> int | None:
+        """The place of its first character, if the text has one."""
 
 
 AnyAsking = Asking[Any]

@@ -25,6 +25,18 @@ _SPECIAL_TOKEN = re.compile(
 _CLOSING_ANSWER = re.compile(r"<answer>[^<]*</answer>\s*\Z", re.IGNORECASE)
 
 
+def with_thinking_blanked(completion: str) -> str:
+    """The completion with a space for each character of its thinking, so that places are kept."""
+    parts: list[str] = []
+    thinking = False
+    offset = 0
+    for marker in _MARKER.finditer(completion):
+        said = completion[offset : marker.start()] if marker["opener"] and not thinking else ""
+        parts.append(said.ljust(marker.end() - offset))
+        thinking, offset = bool(marker["opener"]), marker.end()
+    return "".join([*parts, "" if thinking else completion[offset:]]).ljust(len(completion))
+
+
 def without_thinking(completion: str) -> str:
     """The completion less its thinking and its special tokens.
 

@@ -13,10 +13,9 @@ def final_answer(
     `rule` is as `questions.answer` in a config, or a function from a text to its answer.
     `question` tells the rule which numbers were given, or which options. `move` needs `fen`.
     """
-    from tokengeo.forks.thinking import without_thinking
     from tokengeo.studies.questions.answers.rules import rule_of
-    from tokengeo.studies.questions.question import Question
+    from tokengeo.studies.questions.task import Question, read_answer
 
     if not isinstance(text, str):
         raise UserError(f"The text should be a string, and is a {type(text).__name__}.")
-    return rule_of(rule).read(Question(question, fen=fen), without_thinking(text)).answer
+    return read_answer(rule_of(rule), Question(question, fen=fen), text).answer

@@ -11,13 +11,13 @@ from tokengeo.config.user_code import UserFunction
 from tokengeo.errors import UserError
 from tokengeo.forks.search import SwapRule
 from tokengeo.forks.stages import parse_answers
+from tokengeo.forks.task import Cue
 from tokengeo.models.chat import Chat
 from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.found_forks import FoundForks
 from tokengeo.notebook.model_process import search_questions
 from tokengeo.notebook.worker import with_model
 from tokengeo.studies.questions.answers.own_rules import AnswerFunction, FunctionRule
-from tokengeo.studies.questions.asking import QuestionAsking
 from tokengeo.studies.questions.config import Questions, QuestionsConfig
 from tokengeo.studies.questions.outputs import FORKS
 from tokengeo.studies.questions.task import QuestionTask
@@ -89,8 +89,8 @@ def find_forks(
     with_geometry: bool,
 ) -> FoundForks:
     """Search in the worker, and read the answers here: a lambda cannot be sent to it."""
-    asking, model = QuestionAsking.from_config(config), config.models[MODEL]
-    task = QuestionTask.of(asking.cue, rule)
+    task = QuestionTask.of(Cue(config.questions.cue, config.questions.cue_tokens), rule)
+    model = config.models[MODEL]
     questions = _questions(task, prompts, truth, fen)
     _check_rule(task, questions)
 
@@ -99,7 +99,7 @@ def find_forks(
         model,
         search_questions,
         Chat.of(model),
-        asking,
+        task.asking,
         questions[["question", "prompt"]],
         search,
         SwapRule.of(config.seed, search, config.questions),

@@ -14,7 +14,7 @@ from tokengeo.store.files import (
     check_version,
     replacing,
 )
-from tokengeo.store.outputs import Table
+from tokengeo.store.outputs import FLAG, Table
 
 Rows = pd.DataFrame | Sequence[Mapping[str, object]]
 
@@ -57,10 +57,13 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             version = (file.schema_arrow.metadata or {}).get(VERSION_KEY.encode())
             check_version(path, version and int(version))
-            frame: pd.DataFrame = file.read(columns).to_pandas()
+            table = file.read(columns)
     except (pa.ArrowException, OSError) as error:
         raise DamagedStoreError(path, error) from error
-    return frame
+    frame: pd.DataFrame = table.to_pandas()
+    # Left as Python objects, such flags could not select rows.
+    flags = [field.name for field in table.schema if field.type == FLAG]
+    return frame.astype({name: "boolean" for name in flags if table[name].null_count})
 
 
 def read_tables(paths: Iterable[Path], columns: Sequence[str] | None = None) -> pd.DataFrame:

@@ -4,28 +4,23 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.forks.claims.swaps import SwapEvidence
-from tokengeo.forks.comparison import NOT_COMPARABLE
 from tokengeo.forks.outputs import CHARGE_MODES
 from tokengeo.store.tables import read_table
 
 
 def candidates(evidence: SwapEvidence) -> pd.DataFrame:
-    """`trusted_swaps`, each with its `branch_tokens` and whether its answers are `comparable`.
-
-    Those that are not stay in, since only generating the branch would tell.
-    """
+    """`trusted_swaps`, each with its `branch_tokens`."""
     outputs, costs = evidence.study.outputs, []
     for path in evidence.job.paths(outputs.swaps):
         shard = read_table(path, [*outputs.swap_keys, "tokens"])
         lengths = np.array([len(tokens) for tokens in shard.pop("tokens")], int)
         costs.append(shard.assign(branch_tokens=lengths - shard["step"]))
-    swaps = evidence.trusted_swaps.merge(
+    return evidence.trusted_swaps.merge(
         pd.concat(costs).rename(columns={outputs.problem: "problem"}),
         on=evidence.swap_keys,
         how="left",
         validate="one_to_one",
     )
-    return swaps.assign(comparable=swaps["basis"] != NOT_COMPARABLE)
 
 
 def before_branching(swaps: pd.DataFrame, evidence: SwapEvidence) -> pd.DataFrame:

@@ -17,11 +17,10 @@ RESIDUAL = "y_greedy"  # the branch's y would need a pass of its own for each sw
 def probe_scores(swaps: pd.DataFrame, shards: Sequence[Arrays], rng: np.random.Generator) -> Floats:
     """Each swap's score, from a probe that has seen no label of its fold.
 
-    `swaps` has `fold`, `significant` and `comparable`, and each swap's `shard` and `row`.
+    `swaps` has `fold` and `significant`, and each swap's `shard` and `row`.
     """
     width = shards[0].shape(RESIDUAL)[1]
     sample = swaps.iloc[np.sort(rng.permutation(len(swaps))[:MAX_TRAINING_SWAPS])]
-    sample = sample[sample["comparable"]]
     y = np.empty((len(sample), width), np.float32)
     for places, block in _residuals(sample, shards):
         y[places] = block

@@ -80,7 +80,7 @@ def predictor_rows(
         error_factor=PROBE_ERROR_FACTOR,
     )
     own = [Predictor(name, "what the function reads", _column(name)) for name in of_user]
-    with_rarer_outcome = problems_with_rarer_outcome(swaps[swaps["comparable"]])
+    with_rarer_outcome = problems_with_rarer_outcome(swaps)
 
     rows = []
     for predictor in track([*_SINGLE, probe, *own, _RANDOM], "predictors"):

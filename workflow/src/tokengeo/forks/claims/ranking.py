@@ -38,7 +38,7 @@ class Merit:
 def merit(
     swaps: pd.DataFrame, scores: Floats, rng: np.random.Generator, *, learns_sign: bool
 ) -> Merit:
-    """`swaps` has `problem`, `fold`, `significant`, `comparable` and `branch_tokens`.
+    """`swaps` has `problem`, `fold`, `significant` and `branch_tokens`.
 
     A sign is learned for each measure, since late swaps may be rarely forks and yet cheap ones.
     It is learned again in each resample of whole problems. Without one, high scores come first.
@@ -88,14 +88,13 @@ class _Fold:
     def __init__(self, swaps: pd.DataFrame, scores: Floats, rows: NDArray[np.intp]) -> None:
         self._rows = rows
         self._is_fork = swaps["significant"].to_numpy(bool)[rows]
-        self._comparable = swaps["comparable"].to_numpy(bool)[rows]
         self._tokens = swaps["branch_tokens"].to_numpy(float)[rows]
         self._area = auroc(scores[rows], self._is_fork)
         _, self._rank = np.unique(scores[rows], return_inverse=True)
 
     def pairs_in_order(self, weights: Floats) -> tuple[float, float]:
-        """The pairs of a fork and another comparable swap in which the fork comes first."""
-        weights = weights[self._rows] * self._comparable
+        """The pairs of a fork and another swap in which the fork comes first."""
+        weights = weights[self._rows]
         pairs = (weights @ self._is_fork) * (weights @ ~self._is_fork)
         high_first = pairs * self._area(weights) if pairs else 0
         return high_first, pairs - high_first

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tokengeo.forks.comparison import NOT_COMPARABLE, Grader
+from tokengeo.forks.comparison import Grader
 from tokengeo.verdicts import leads
 from tokengeo.verdicts.claim import Control, Finding, Unit
 from tokengeo.verdicts.statistics import mean, share
@@ -40,7 +40,7 @@ def changed_answers(
         for row in rows:
             before = greedy_answer if row == zero_row else unnudged
             comparison = grader.compare(before, grader.answer(*completions[row]))
-            if comparison.basis != NOT_COMPARABLE:
+            if comparison.differs is not None:
                 changed[row] = comparison.differs
     return trials.assign(changed=changed)
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tokengeo.forks.comparison import NOT_COMPARABLE
 from tokengeo.forks.ranks import is_runner_up
 from tokengeo.forks.study import ForkStudy
 from tokengeo.pipeline.job import Job
@@ -72,14 +71,13 @@ class SwapEvidence:
 
     @property
     def trusted_swaps(self) -> pd.DataFrame:
-        """Those with a q to trust."""
-        swaps = self.swaps
+        """Those with two answers to compare, and a q to trust."""
+        swaps = self.swaps.dropna(subset="significant").astype({"significant": bool})
         agrees = swaps["top_pair_agrees"] | self._transport_settings["keep_disagreements"]
         trusted: pd.DataFrame = swaps[agrees & ~swaps["degenerate"]]
         return trusted
 
     def comparable_swaps(self, charge_mode: str) -> pd.DataFrame:
-        """Those that also have two answers to compare, with that mode's greedy `q_norm`."""
+        """The `trusted_swaps`, with that mode's greedy `q_norm`."""
         trusted = self.trusted_swaps
-        comparable = trusted[trusted["basis"] != NOT_COMPARABLE]
-        return comparable.assign(q_norm=comparable[f"q_norm_{charge_mode}_greedy"])
+        return trusted.assign(q_norm=trusted[f"q_norm_{charge_mode}_greedy"])

@@ -2,7 +2,8 @@
 
 `swaps` has a row for every swap of the sampled shards: `problem`, `step`, `flagged`, `sampled`,
 `confirmed`, and the tokens sampled after either token, `greedy_tokens` and `branch_tokens`.
-Those are NaN where that token was not continued.
+Those are NaN where that token was not continued. `flagged` is null where the greedy answers could
+not be compared: such a swap costs tokens, but counts in neither the precision nor the recall.
 """
 
 from dataclasses import dataclass
@@ -108,7 +109,8 @@ def assess(
     rng: np.random.Generator,
 ) -> Screen:
     """The two counts of tokens are those of the search, on the same problems as `swaps`."""
-    flagged, unflagged = _Stratum.of(swaps, True), _Stratum.of(swaps, False)
+    compared = swaps.dropna(subset="flagged")
+    flagged, unflagged = _Stratum.of(compared, True), _Stratum.of(compared, False)
     precisions, recalls = [], []
     for _ in range(RESAMPLES // 100):  # in parts, since there may be very many problems
         # The Bayesian bootstrap of whole problems, which never leaves a stratum empty.
@@ -138,6 +140,7 @@ def _share(part: float, whole: float, resampled: Floats) -> Share | None:
 
 
 def _tokens(swaps: pd.DataFrame, shares: Shares, greedy_tokens: int, branch_tokens: int) -> Tokens:
+    swaps = swaps.assign(flagged=swaps["flagged"].to_numpy(bool, na_value=False))
     # The ranks of a step share its greedy side, which is sampled unless each is passed over.
     passed_over = 1 - np.where(swaps["flagged"], shares.flagged, shares.unflagged)
     steps = (

@@ -13,6 +13,7 @@ def distance_columns(outputs: SamplingOutputs, files: Files) -> pd.DataFrame:
     paths = files(outputs.distances)
     if not paths:
         raise NotMadeError("The run's config samples no continuations.")
-    names = [*outputs.forks.swap_keys, "distance", "distance_low", "distance_high", "confirmed"]
+    distances = "distance", "distance_low", "distance_high", "chance_distance"
+    names = [*outputs.forks.swap_keys, *distances, "confirmed"]
     # Only some swaps are sampled, so the flag's type must allow for missing values.
     return read_tables(paths, names).astype({"confirmed": "boolean"})

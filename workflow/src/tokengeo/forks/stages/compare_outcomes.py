@@ -120,7 +120,7 @@ def _outcome_rows(found: Outcomes, noun: str) -> list[Row]:
     ]
 
 
-def _distance_row(significant: bool, found: Outcomes, distance: Distance) -> Row:
+def _distance_row(significant: bool | None, found: Outcomes, distance: Distance) -> Row:
     return {
         "significant": significant,
         "basis": found.basis,

@@ -28,6 +28,7 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
     answers = job.table(study.outputs.answers, [*keys, "significant"])
     swaps = job.table(study.outputs.swaps, [*keys, "token1", "token2"])
     flags = swaps[keys].merge(answers, how="left", validate="one_to_one")
+    flags = flags.fillna({"significant": False})  # what could not be compared was not flagged
     is_chosen = [
         params.shares.includes(params.seed, swap, is_flagged)
         for *swap, is_flagged in flags.itertuples(index=False)

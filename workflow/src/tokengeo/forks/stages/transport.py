@@ -51,7 +51,7 @@ def run(study: ForkStudy[Any], extension: Extension | None, job: Job, params: Pa
     outputs, keys = study.outputs, study.outputs.swap_keys
     shards = job.array_shards(outputs.activations)
     swaps = _swap_table(shards, keys, job.table(outputs.answers, [*keys, "significant"]))
-    significant = swaps["significant"].to_numpy(bool)
+    significant = swaps["significant"].to_numpy(bool, na_value=False)
     blurriness, degenerate = np.empty(len(swaps)), np.empty(len(swaps), bool)
     norms = np.empty((len(swaps), len(CHARGE_MODES), len(RESIDUALS)))
 

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from itertools import takewhile
 
-from tokengeo.models.backends.protocol import OpenAnswer, Problem
+from tokengeo.models.backends.number_tokens import is_result, may_follow
+from tokengeo.models.backends.protocol import NumberAnswer, OpenAnswer, Problem
+
+CUT_SHORT = "…"  # ends a forced number that met its limit
 
 
 class ForcedAnswer:
@@ -59,8 +62,43 @@ class WrittenAnswer:
             self._written.append(token)
 
 
-def start_forcing(problem: Problem) -> ForcedAnswer | WrittenAnswer:
+class WrittenNumber:
+    """Like `WrittenAnswer`, but the model is free only where the number may end.
+
+    The token that ends it is kept, since it may be `million`, or show that this was no answer.
+    """
+
+    def __init__(self, wanted: NumberAnswer) -> None:
+        self._wanted = wanted
+        self._text, self._count = "", 0
+        self.answer: str | None = None
+
+    @property
+    def _closing(self) -> bool:
+        return self._count >= self._wanted.max_tokens
+
+    def question(self) -> tuple[list[int], list[int] | None]:
+        """The tokens to feed first, and those that may follow."""
+        cue = [] if self._count else self._wanted.cue
+        if is_result(self._text):
+            return cue, None
+        return cue, self._wanted.tokens.after(self._text, closing=self._closing) or None
+
+    def choose(self, shared: list[int], token: int) -> None:
+        """Take the model's reply to the question."""
+        piece = "" if token in self._wanted.stop_tokens else self._wanted.tokens.piece(token)
+        goes_on = may_follow(self._text, piece, closing=self._closing)
+        self._text, self._count = self._text + piece, self._count + 1
+        if not goes_on:
+            self.answer = self._text
+        elif self._count == 2 * self._wanted.max_tokens:
+            self.answer = self._text + CUT_SHORT
+
+
+def start_forcing(problem: Problem) -> ForcedAnswer | WrittenAnswer | WrittenNumber:
     """Ask it its `question` and tell it what to `choose`, until it has an `answer`."""
     if isinstance(problem.answers, OpenAnswer):
         return WrittenAnswer(problem.answers)
+    if isinstance(problem.answers, NumberAnswer):
+        return WrittenNumber(problem.answers)
     return ForcedAnswer(problem.answers)

@@ -4,6 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from tokengeo.models.backends.number_tokens import NumberTokens
+
+RAN_ON = "ran_on"
+
 
 class TopTwo(NamedTuple):
     """The two likeliest tokens at one step, and their probabilities."""
@@ -32,18 +36,32 @@ class OpenAnswer:
 
 
 @dataclass(frozen=True)
+class NumberAnswer:
+    """A number after `cue`. A sum may take `max_tokens`, and its end and result as many again."""
+
+    cue: list[int]
+    max_tokens: int
+    stop_tokens: frozenset[int]
+    tokens: NumberTokens
+
+
+@dataclass(frozen=True)
 class Problem:
     """A prompt, and how to force an answer at the end of its completions."""
 
     prompt: list[int]
     # For each possible answer, the tokens that give it when appended to a completion.
-    answers: Mapping[str, list[int]] | OpenAnswer
+    answers: Mapping[str, list[int]] | OpenAnswer | NumberAnswer
+    # How many of a completion's tokens come before a new question, if it runs on into one.
+    before_new_question: Callable[[list[int]], int | None] = lambda tokens: None
 
     @property
     def longest_answer(self) -> int:
         """The most tokens that forcing appends."""
         if isinstance(self.answers, OpenAnswer):
             return len(self.answers.cue) + self.answers.max_tokens
+        if isinstance(self.answers, NumberAnswer):
+            return len(self.answers.cue) + 2 * self.answers.max_tokens
         return max(map(len, self.answers.values()))
 
 
@@ -67,7 +85,7 @@ class Completion:
     """What follows a prompt. A backend fills it in as it goes."""
 
     tokens: list[int]  # from the end of the prompt, with the stop token if one came
-    finish: str = ""  # stop or length
+    finish: str = ""  # stop, length or ran_on
     forced: str = ""  # a key of the problem's answers, or the text of an open one
     top_two: list[TopTwo] = field(default_factory=list)  # per step, for greedy completions
     below_top_two: list[list[Candidate]] = field(default_factory=list)  # likewise, down to `top_k`
@@ -95,6 +113,15 @@ class Limits:
     def without_stop(self, tokens: list[int]) -> list[int]:
         """The tokens, less the stop token if they end in one."""
         return tokens[:-1] if self.finish(tokens) == "stop" else tokens
+
+    def end_if_over(self, problem: Problem, completion: Completion, given: int) -> None:
+        """Set its `finish`, and drop any new question. Its first `given` tokens always stay."""
+        completion.finish = self.finish(completion.tokens)
+        kept = problem.before_new_question(completion.tokens) if completion.finish else None
+        if kept is not None:
+            completion.finish = RAN_ON
+            for per_step in (completion.tokens, completion.top_two, completion.below_top_two):
+                del per_step[max(kept, given) :]
 
 
 # Given a problem's place, its greedy completion so far and the most steps that may follow, it names

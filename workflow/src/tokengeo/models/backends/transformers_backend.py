@@ -12,6 +12,7 @@ from tokengeo.config.runtime import Runtime
 from tokengeo.models.backends.drafts import Drafts
 from tokengeo.models.backends.forcing import start_forcing
 from tokengeo.models.backends.protocol import (
+    RAN_ON,
     Completion,
     Draw,
     Explored,
@@ -83,7 +84,7 @@ class TransformersBackend:
 
         def start_branches(index: int) -> None:
             run, limits = self._greedy[index], self._limits
-            steps_left = 0 if limits.finish(run.tokens) else limits.max_new_tokens - len(run.tokens)
+            steps_left = 0 if run.finish else limits.max_new_tokens - len(run.tokens)
             for fork in choose(index, run, steps_left):
                 if fork not in branches:
                     branches[fork], row = self._branch_row(fork)
@@ -92,7 +93,7 @@ class TransformersBackend:
         rows = []
         for index, (problem, run) in enumerate(zip(problems, self._greedy, strict=True)):
             after_token = partial(start_branches, index)
-            script = self._finish(problem, run, problem.prompt[-1:], top_k, after_token=after_token)
+            script = self._finish(index, run, problem.prompt[-1:], top_k, after_token=after_token)
             rows.append(Row(index, len(problem.prompt) - 1, script, extends_prefix=True, urgency=1))
         decoder.run(rows, "completions")
         return self._greedy, branches
@@ -113,14 +114,13 @@ class TransformersBackend:
         what: str,
     ) -> list[Completion]:
         assert self._decoder is not None
-        started = list(map(self._branch_row, forks, samplers))
-        rows = [row for _, row in started]
-        for row, nudge in zip(rows, nudges, strict=False):
-            row.nudge = nudge
-        self._decoder.run(rows, what)
+        started = list(map(self._branch_row, forks, samplers, nudges or [None] * len(forks)))
+        self._decoder.run([row for _, row in started], what)
         return [branch for branch, _ in started]
 
-    def _branch_row(self, fork: Fork, sampler: Sampler | None = None) -> tuple[Completion, Row]:
+    def _branch_row(
+        self, fork: Fork, sampler: Sampler | None = None, nudge: Nudge | None = None
+    ) -> tuple[Completion, Row]:
         index, step, token = fork
         problem, limits = self._problems[index], self._limits
         branch = Completion([*self._greedy[index].tokens[:step], token])
@@ -129,24 +129,28 @@ class TransformersBackend:
             room = 0 if limits.finish(branch.tokens) else limits.max_new_tokens - len(branch.tokens)
             return self._drafts[index].after(branch.tokens, min(most, room - 1)) if room else []
 
-        script = self._finish(problem, branch, [token], sampler=sampler)
+        script = self._finish(index, branch, [token], sampler=sampler, nudge=nudge)
         # The longest first, so that the batch stays full to the end.
-        return branch, Row(index, len(problem.prompt) + step, script, draft=draft, urgency=-step)
+        shared = len(problem.prompt) + step
+        return branch, Row(index, shared, script, nudge=nudge, draft=draft, urgency=-step)
 
     def _finish(
         self,
-        problem: Problem,
+        index: int,
         completion: Completion,
         unfed: list[int],
         top_k: int = 0,
         sampler: Sampler | None = None,
+        nudge: Nudge | None = None,
         after_token: Callable[[], None] | None = None,
     ) -> Script:
         """Finish a completion, greedily unless there is a `sampler`, then force an answer.
 
         `unfed` is not yet in the cache. The `top_k` likeliest tokens of each step are recorded.
         """
-        while not self._limits.finish(completion.tokens):
+        problem, given = self._problems[index], len(completion.tokens)
+        self._limits.end_if_over(problem, completion, given)
+        while not completion.finish:
             reply = yield unfed
             unfed = [sampler.token(reply) if sampler else reply.token]
             completion.tokens += unfed
@@ -154,10 +158,19 @@ class TransformersBackend:
                 completion.top_two.append(reply.top_two)
             if top_k > 2:
                 completion.below_top_two.append(reply.below(completion.top_two[-1], top_k))
+            self._limits.end_if_over(problem, completion, given)
             if after_token:
                 after_token()
-        completion.finish = self._limits.finish(completion.tokens)
+        if completion.finish != RAN_ON:
+            yield from self._force(problem, completion, unfed)
+            return
+        # This row's cache holds the new question, so another row feeds what the prefix lacks.
+        assert self._decoder is not None
+        step = (given or len(completion.tokens)) - 1
+        script = self._force(problem, completion, completion.tokens[step:])
+        self._decoder.add(Row(index, len(problem.prompt) + step, script, nudge=nudge))
 
+    def _force(self, problem: Problem, completion: Completion, unfed: list[int]) -> Script:
         unfed = self._limits.without_stop(unfed)
         forced = start_forcing(problem)
         while forced.answer is None:

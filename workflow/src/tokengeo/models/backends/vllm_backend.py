@@ -38,6 +38,7 @@ from tokengeo.progress import progress_bar
 FORKS_PER_ROUND = 512
 # How many log-probabilities to ask for. vLLM always adds the chosen token's, which shows a NaN.
 CHOSEN_ONLY = 0
+MOST_ALLOWED = 1024  # tokens in one request, which is fewer than some vocabularies have numbers
 PROMPT_ROOM = 2048  # tokens
 
 
@@ -118,6 +119,7 @@ class VllmBackend:
             "stop_token_ids": sorted(limits.stop_tokens),
             "logprobs": logprobs,
         }
+        given = [len(run.tokens) for _, run in runs]
         growing, requests = [], []
         for (problem, run), draw in zip(runs, draws, strict=True):
             if limits.finish(run.tokens):
@@ -133,8 +135,8 @@ class VllmBackend:
                 steps = list(map(_ranked, result["tokens"], result["log_probabilities"]))
                 run.top_two = [_top_two(*step[:2]) for step in steps]
                 run.below_top_two = [step[2:logprobs] for step in steps] if logprobs > 2 else []
-        for _, run in runs:
-            run.finish = limits.finish(run.tokens)
+        for (problem, run), length in zip(runs, given, strict=True):
+            limits.end_if_over(problem, run, length)
             if not run.finish:
                 raise RuntimeError("vLLM ended a completion before its stop token or length limit.")
         self._force(runs)
@@ -144,19 +146,30 @@ class VllmBackend:
         contexts = [problem.prompt + self._limits.without_stop(run.tokens) for problem, run in runs]
         while undecided := [i for i, forcing in enumerate(forcings) if forcing.answer is None]:
             questions = {index: forcings[index].question() for index in undecided}
-            requests = []
-            for index in undecided:
-                shared, allowed = questions[index]
-                options = {"max_tokens": 1, "allowed_token_ids": allowed, "logprobs": CHOSEN_ONLY}
-                requests.append((contexts[index] + shared, options))
-            for index, result in zip(undecided, self._generate(requests), strict=True):
+            asked = [(contexts[i] + shared, allowed) for i, (shared, allowed) in questions.items()]
+            for index, token in zip(undecided, self._likeliest(asked), strict=True):
                 shared, _ = questions[index]
-                forcings[index].choose(shared, result["tokens"][0])
-                contexts[index] += shared + result["tokens"]
+                forcings[index].choose(shared, token)
+                contexts[index] += [*shared, token]
         completions = [run for _, run in runs]
         for run, forcing in zip(completions, forcings, strict=True):
             assert forcing.answer is not None
             run.forced = forcing.answer
+
+    def _likeliest(self, asked: list[tuple[list[int], list[int] | None]]) -> list[int]:
+        """The next token of each context, among those allowed. None allows all."""
+        options = {"max_tokens": 1, "logprobs": CHOSEN_ONLY}
+        places, requests = [], []
+        for place, (context, allowed) in enumerate(asked):
+            for start in range(0, len(allowed) if allowed else 1, MOST_ALLOWED):
+                part = allowed and allowed[start : start + MOST_ALLOWED]
+                places.append(place)
+                requests.append((context, {**options, "allowed_token_ids": part}))
+        scores: list[dict[int, float]] = [{} for _ in asked]
+        for place, result in zip(places, self._generate(requests), strict=True):
+            (token,), (step,) = result["tokens"], result["log_probabilities"]
+            scores[place][token] = dict(step)[token]
+        return [max(found, key=found.__getitem__) for found in scores]
 
 
 def _require_numbers(steps: list[list[tuple[int, float]]]) -> None:

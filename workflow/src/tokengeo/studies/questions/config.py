@@ -27,9 +27,11 @@ class Questions(Branches, QuestionSource):
     cue: str = Field(
         "\n\nThe final answer is", min_length=1, description="Appended to force an answer."
     )
-    cue_tokens: Count = Field(8, description="Length limit of a forced answer.")
+    cue_tokens: Count = Field(
+        16, description="Length limit of a forced answer. A number may take twice as many."
+    )
     force: bool = Field(
-        True, description="Whether forced answers stand in when one cannot be parsed."
+        True, description="Whether forced answers stand in where a text marks none."
     )
     sampling: Sampling = Sampling()
     predictor: str | None = Field(

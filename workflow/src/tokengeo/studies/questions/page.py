@@ -26,7 +26,8 @@ def _extent(summary: Json) -> str:
     return (
         f"{swaps['swaps']:,} swaps were tried on {summary['questions']:,} questions. "
         f"{swaps['significant']:,} are forks, in {summary['questions_with_a_fork']:,} questions. "
-        f"{swaps['compared_as'].get('forced', 0):,} swaps were compared by forced answers."
+        f"{swaps['compared_as'].get('forced', 0):,} swaps were compared by forced answers, and "
+        f"{swaps['swaps'] - swaps['compared']:,} could not be compared."
     )
 
 

@@ -11,8 +11,8 @@ from tokengeo.studies.questions.config import STUDY
 from tokengeo.studies.questions.outputs import FORKS, GRADED_SWAPS, QUESTIONS, SAMPLING
 
 
-def _truths(files: Files) -> pd.DataFrame:
-    return read_tables(files(QUESTIONS), ["question", "truth"])
+def _questions(files: Files) -> pd.DataFrame:
+    return read_tables(files(QUESTIONS), ["question", "prompt", "truth"])
 
 
 def _transitions(files: Files) -> pd.DataFrame:
@@ -20,5 +20,5 @@ def _transitions(files: Files) -> pd.DataFrame:
 
 
 SWAP_COLUMNS = SwapColumns(
-    STUDY, FORKS, (_truths, _transitions, partial(distance_columns, SAMPLING))
+    STUDY, FORKS, (_questions, _transitions, partial(distance_columns, SAMPLING))
 )

@@ -6,21 +6,28 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from tokengeo.errors import UserError
-from tokengeo.forks.task import Cue, Reading
+from tokengeo.forks.task import Choices, Cue, Reading
 from tokengeo.forks.thinking import without_thinking
 from tokengeo.studies.questions.answers.own_rules import AnswerFunction
 from tokengeo.studies.questions.answers.rule import Rule
 from tokengeo.studies.questions.answers.rules import rule_of
+from tokengeo.studies.questions.asking import QuestionAsking
 from tokengeo.studies.questions.config import QuestionsConfig
 from tokengeo.studies.questions.question import Question
+from tokengeo.studies.questions.run_on import new_question_at
 
-__all__ = ["TRANSITIONS", "Question", "QuestionTask"]
+__all__ = ["TRANSITIONS", "Question", "QuestionTask", "read_answer"]
 
 TRANSITIONS = RIGHT_TO_WRONG, WRONG_TO_RIGHT, WRONG_TO_WRONG = (
     "right to wrong",
     "wrong to right",
     "wrong to wrong",
 )
+
+
+def read_answer(rule: Rule, question: Question, text: str) -> Reading:
+    """The answer of a completion, less its thinking and any new question that it runs on into."""
+    return rule.read(question, without_thinking(text[: new_question_at(question.prompt, text)]))
 
 
 @dataclass(frozen=True)
@@ -51,22 +58,22 @@ class QuestionTask:
             raise UserError(f"The rule `{self.rule.name}` finds no answer in the truth {shown}.")
         return replace(question, truth=answer)
 
+    @property
+    def asking(self) -> QuestionAsking:
+        """The part that decides what a model generates."""
+        return QuestionAsking(self.cue, self.rule.form)
+
     def problems(self, table: pd.DataFrame) -> dict[int, Question]:
-        """`truth` and `fen` may be null or absent."""
-        rows = table.reindex(columns=["question", "prompt", "truth", "fen"]).itertuples(index=False)
-        return {
-            number: Question(prompt, *(None if pd.isna(value) else value for value in optional))
-            for number, prompt, *optional in rows
-        }
+        return self.asking.problems(table)
 
     def prompt(self, problem: Question) -> str:
-        return problem.prompt
+        return self.asking.prompt(problem)
 
-    def forcing(self, problem: Question) -> Cue:
-        return self.cue
+    def forcing(self, problem: Question) -> Choices | Cue:
+        return self.asking.forcing(problem)
 
     def read(self, problem: Question, text: str) -> Reading:
-        return self.rule.read(problem, without_thinking(text))
+        return read_answer(self.rule, problem, text)
 
     def read_forced(self, problem: Question, stored: str) -> str | None:
         return self.rule.read_forced(problem, self.cue, stored) if stored.strip() else None
@@ -85,7 +92,7 @@ class QuestionTask:
         if greedy is None or branch is None or self.same(problem, greedy, branch):
             return None
         was_right, is_right = self.is_right(problem, greedy), self.is_right(problem, branch)
-        # Under the rule `math`, two answers that differ may both be near enough to the truth.
+        # Under the rule `math`, 5 cm and 5 m differ, and both are the truth 5.
         if problem.truth is None or (was_right and is_right):
             return None
         return RIGHT_TO_WRONG if was_right else WRONG_TO_RIGHT if is_right else WRONG_TO_WRONG

@@ -1,5 +1,6 @@
 """C1: how far a swap moves Stockfish's score, and whether moves change with no swap."""
 
+from tokengeo.forks.comparison import noise_checks
 from tokengeo.studies.chess.claims.claim import ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.shifts import BASES
@@ -11,7 +12,7 @@ def _test(evidence: ChessEvidence) -> Finding:
     answers, shifts, random_shifts = evidence.forks.answers, evidence.shifts, evidence.random_shifts
     logs, games = shifts["log_centipawns"], shifts["game"]
     estimate = mean(logs, games)
-    noise = answers[answers["noise_checked"]].groupby("problem")["noise_changed"].mean()
+    noise = noise_checks(answers).groupby("problem")["noise_changed"].mean()
     by_basis = [
         Control(f"{basis} moves alone", mean(logs.where(shifts["basis"] == basis), games))
         for basis in BASES
@@ -26,7 +27,7 @@ def _test(evidence: ChessEvidence) -> Finding:
             *by_basis,
             Control(
                 "share of swaps that change the move",
-                mean(answers["significant"], answers["problem"]),
+                mean(answers["significant"].astype(float), answers["problem"]),
             ),
             Control("the noise floor: that share with no swap", share(noise, noise.index)),
         ],

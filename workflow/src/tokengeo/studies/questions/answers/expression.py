@@ -4,24 +4,22 @@ Its own search of a text is not used: that takes the last number of any sentence
 """
 
 import re
-import threading
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 from tokengeo.forks.task import Cue, Reading
+from tokengeo.studies.questions.answers.latex import are_equal, is_expression
 from tokengeo.studies.questions.answers.marks import (
     REACH,
-    first_sentence,
+    conclusion,
+    is_withdrawn,
+    last_line,
     marks_from_last,
-    sentences,
+    within_braces,
 )
 from tokengeo.studies.questions.answers.number import NumberRule
 from tokengeo.studies.questions.answers.numerals import as_number
-from tokengeo.studies.questions.answers.rule import AMBIGUOUS, MISSING, Rule, may_be_cut_off
+from tokengeo.studies.questions.answers.rule import AMBIGUOUS, MISSING, Rule, unmarked
 from tokengeo.studies.questions.question import Question
-
-SECONDS = 5  # for math-verify to parse one answer, or to compare two
 
 _NUMBER = NumberRule("number")
 # A dollar sign that follows a space, or comes before a digit, closes nothing: "$5 and $6".
@@ -44,45 +42,38 @@ _SYMBOLIC = re.compile(r"[\\^√π]|\d[a-z]\b")
 class MathRule(Rule):
     """A plain number is stored as by the rule `number`, and anything else as it was written."""
 
+    form = "box"
+
     def read(self, question: Question, text: str) -> Reading:
         for mark in marks_from_last(text):
             reading = _parsed(mark.text) if mark.encloses else _opening(mark.text)
-            if reading != MISSING:
-                return reading
-            if _NUMBER.read(question, f"Answer: {mark.text}") != MISSING:
+            if reading == MISSING and not mark.encloses:
+                if _NUMBER.read(question, f"Answer: {mark.text}") == MISSING:
+                    continue
                 return _NUMBER.read(question, text) if _is_prose(mark.text) else MISSING
-        closing = text.rstrip().removesuffix(".")[-2 * REACH :]
-        last = "".join(sentences(closing)[-1:])
-        # A displayed formula may take several lines.
-        formulas = list(_FORMULA.finditer(closing if last in ("$$", "\\]") else last))
-        if formulas and not re.search(r"\d", formulas[-1].string[formulas[-1].end() :]):
-            if len(formulas) > 1 and _RIVAL.match(formulas[-1].string, formulas[-2].end()):
-                return AMBIGUOUS
-            return _parsed(_inside(formulas[-1]))
-        if len(last) < REACH and (alone := _opening(last)) != MISSING and not formulas:
-            return alone
-        return _NUMBER.read(question, text) if _is_prose(last) else MISSING
+            if as_number(mark.text.rstrip(".")):  # its language says what `4.500` is
+                return _NUMBER.read(question, text)
+            return AMBIGUOUS if is_withdrawn(mark, text) else reading
+        if _FORMULA.fullmatch(whole := text.strip().removesuffix(".")):
+            return _opening(whole)
+        closing = conclusion(text)
+        formulas = list(_FORMULA.finditer(closing))
+        if len(formulas) == 1 and not closing[formulas[0].end() :].strip(". "):
+            return unmarked(_parsed(_inside(formulas[0])))
+        return _NUMBER.read(question, text) if _is_prose(last_line(text)) else MISSING
 
     def read_forced(self, question: Question, cue: Cue, text: str) -> str | None:
-        said = first_sentence(text)
-        if boxes := [mark for mark in marks_from_last(said) if mark.encloses]:
-            return _parsed(boxes[-1].text).answer
-        is_open = text.endswith(said) and not said.endswith(".") and may_be_cut_off(cue, text)
-        is_closed = not is_open or _FORMULA.match(said.lstrip("* ")) or _AFTERWORD.search(said)
-        if is_closed and (reading := _opening(said)) != MISSING:
-            return reading.answer
-        is_number = _is_prose(said) and _WORD.search(said)
-        return _NUMBER.read_forced(question, cue, text) if is_number else None
+        return _parsed(within_braces(text) or "").answer
 
     def read_truth(self, question: Question, cue: Cue, text: str) -> str | None:
         if any(marks_from_last(text)):
-            return self.read(question, text).answer
+            return self.read(Question(""), text).answer
         return _opening(text.strip()).answer
 
     def same(self, first: str, second: str) -> bool:
-        if first == second or (first.isdecimal() and second.isdecimal()):
-            return first == second
-        return _equal(first, second)
+        if first == second or (as_number(first) and as_number(second)):
+            return _NUMBER.same(first, second)
+        return are_equal(first, second)
 
 
 def _opening(said: str) -> Reading:
@@ -106,38 +97,10 @@ def _inside(formula: re.Match[str]) -> str:
 
 def _parsed(latex: str) -> Reading:
     latex = " ".join(latex.split()).removesuffix(".")
+    if not latex:
+        return MISSING
     if number := as_number(latex):
         return Reading("parsed", number)
-    if len(latex) > REACH or not _parse(latex):
+    if len(latex) > REACH or not is_expression(latex):
         return Reading("illegal")
     return Reading("parsed", latex)
-
-
-def _time_limit() -> int | None:
-    """math-verify's limit is an alarm signal, which only the main thread may set."""
-    return SECONDS if threading.current_thread() is threading.main_thread() else None
-
-
-@lru_cache(maxsize=4096)
-def _parse(latex: str) -> list[Any]:
-    from math_verify import LatexExtractionConfig, parse  # slow: it imports SymPy
-
-    latex = re.sub(r"(?<![\\\w])sqrt\(([^()]*)\)|√\(([^()]*)\)|√(\w+)", r"\\sqrt{\1\2\3}", latex)
-    found: list[Any] = parse(
-        "\\boxed{" + latex.replace("π", "\\pi ") + "}",
-        [LatexExtractionConfig(boxed_match_priority=0)],
-        fallback_mode="no_fallback",
-        extraction_mode="first_match",
-        parsing_timeout=_time_limit(),
-    )
-    return found
-
-
-@lru_cache(maxsize=4096)
-def _equal(first: str, second: str) -> bool:
-    from math_verify import verify
-
-    # `verify` treats its first argument as the truth, and two completions have no such order.
-    one, other = _parse(first), _parse(second)
-    limit = _time_limit()
-    return any(verify(*pair, timeout_seconds=limit) for pair in ((one, other), (other, one)))

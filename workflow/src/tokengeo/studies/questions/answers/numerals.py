@@ -38,9 +38,9 @@ _WORD_VALUES = {word: value for value, word in enumerate(_UNITS.split("|"))} | {
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALE = "|".join(_SCALES)
 _NUMERAL = re.compile(
-    rf"""(?P<sign>(?<![\w)%-])-|\bnegative\ )?
+    rf"""(?P<sign>(?<![\da-z_)%-])-|\bnegative\ )?
     (?:
-        (?<![^\W_x])(?<!\d\.)(?P<digits>
+        (?<![\da-wyzÀ-ԯ])(?<!\d\.)(?P<digits>
             (?:\d{{1,3}}(?:\ \d{{3}}(?![\d/]))++|\d++\ (?=\d++/\d)\d++|\d++|(?<![\w.])\.\d++)
             (?:[.,:/]\d++)*+(?:e[-+]?\d++)?
         )
@@ -65,7 +65,6 @@ _LEADS_TO = re.compile(rf"{_UNIT}{_EQUALS}", re.IGNORECASE)
 _AFTER_EQUALS = re.compile(rf"{_EQUALS}[ *]{{0,4}}\Z", re.IGNORECASE)
 _PART_OF_TERM = re.compile(r" ?[√π^²³]|[xyn]\b|[kK]\b|\(| ?\+ ?[a-z]\b")
 _AFTER_TERM = re.compile(r"(?:[√^]\(?|\b[a-z] ?[+*/] ?|\+ ?)\Z")
-_LABEL = re.compile(r"(?:st|nd|rd|th)\b")
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,8 @@ class Numeral:
     value: str | None  # canonical; None if it has none, as a time of day or 1,20 has not
     before: str  # the text since the last number, or its last few words
     after: str  # the text up to the next number
-    in_words: bool
+    written: str  # with its sign and any word such as "million"
+    digits: str  # empty for a number in words
     is_operand: bool  # it is part of a calculation, and not its outcome
     is_result: bool  # it follows an equals sign
 
@@ -89,11 +89,7 @@ def plain_text(text: str) -> str:
 
 def numerals(plain: str) -> list[Numeral]:
     """The numbers in plain text, in order."""
-    found = [
-        match
-        for match in _NUMERAL.finditer(plain)
-        if not _LABEL.match(plain, match.end()) and not _is_pronoun(match)
-    ]
+    found = [match for match in _NUMERAL.finditer(plain) if not _is_pronoun(match)]
     starts = [*(match.start() for match in found), len(plain)]
     ends = [0, *(match.end() for match in found)]
     gaps = [plain[end:start] for end, start in zip(ends, starts, strict=True)]
@@ -114,8 +110,8 @@ def numerals(plain: str) -> list[Numeral]:
             or bool(_AFTER_TERM.search(before))
         )
         is_result = not is_operand and bool(_AFTER_EQUALS.search(before))
-        in_words = bool(match["words"])
-        result.append(Numeral(_value(match), before, after, in_words, is_operand, is_result))
+        spelling = match[0], match["digits"] or ""
+        result.append(Numeral(_value(match), before, after, *spelling, is_operand, is_result))
     return result
 
 

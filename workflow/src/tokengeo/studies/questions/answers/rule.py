@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
-from tokengeo.forks.task import Cue, Reading
+from tokengeo.forks.task import UNMARKED, Cue, Reading
 from tokengeo.studies.questions.question import Question
 
 MISSING = Reading("missing")
 AMBIGUOUS = Reading("ambiguous")
+# What a forced answer is held to: a number, an option's letter, an expression in a box, or nothing.
+Form = Literal["number", "letter", "box", "text"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Rule(ABC):
     """Reads answers, each in a canonical form if it has one. The texts hold no thinking."""
 
     name: str  # as in the config, so that a fingerprint tells the rules apart
+    form: ClassVar[Form] = "text"
 
     @abstractmethod
     def read(self, question: Question, text: str) -> Reading:
@@ -23,7 +27,7 @@ class Rule(ABC):
 
     @abstractmethod
     def read_forced(self, question: Question, cue: Cue, text: str) -> str | None:
-        """The first answer in the few tokens that follow the cue."""
+        """The answer in what was forced after the cue."""
 
     @abstractmethod
     def read_truth(self, question: Question, cue: Cue, text: str) -> str | None:
@@ -40,6 +44,11 @@ def sole(answers: Collection[str | None]) -> Reading:
         return AMBIGUOUS
     answer = next(iter(answers), None)
     return MISSING if answer is None else Reading("parsed", answer)
+
+
+def unmarked(reading: Reading) -> Reading:
+    """The same answer, as one that the text only implies."""
+    return reading if reading.answer is None else Reading(UNMARKED, reading.answer)
 
 
 def may_be_cut_off(cue: Cue, text: str) -> bool:

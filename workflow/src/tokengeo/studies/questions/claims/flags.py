@@ -2,19 +2,21 @@
 
 import pandas as pd
 
+from tokengeo.forks.comparison import noise_checks
+
 MOST_NOISE = 0.25  # of the share of swaps that are forks
 MOST_FORCED = 0.5  # of the forks
 NOISE_UNKNOWN = (
-    "No swap was also resumed from its greedy token (questions.noise_floor_share), so it is not "
-    "known how many forks are numerical noise."
+    "No swap was also resumed from its greedy token (questions.noise_floor_share) and compared, "
+    "so it is not known how many forks are numerical noise."
 )
 NOISE_HIGH = (
     "The answer changes at {:.1%} of the steps checked with no swap at all, against {:.1%} with "
     "one, so many forks may be numerical noise."
 )
 MOSTLY_FORCED = (
-    "At {:.0%} of the forks a completion gave no answer and both were forced, so a changed answer "
-    "may not be a changed conclusion."
+    "At {:.0%} of the forks a completion marked no answer and both were forced, so a changed "
+    "answer may not be a changed conclusion."
 )
 
 
@@ -24,8 +26,8 @@ def flags_of(answers: pd.DataFrame) -> tuple[str, ...]:
     if forks.empty:
         return ()
     flags = []
-    checked = answers[answers["noise_checked"]]
-    noise_floor, fork_share = checked["noise_changed"].mean(), len(forks) / len(answers)
+    checked = noise_checks(answers)
+    noise_floor, fork_share = checked["noise_changed"].mean(), answers["significant"].mean()
     if checked.empty:
         flags.append(NOISE_UNKNOWN)
     elif noise_floor > MOST_NOISE * fork_share:

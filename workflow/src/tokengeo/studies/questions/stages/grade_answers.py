@@ -17,10 +17,11 @@ class Params:
     """How answers are read."""
 
     task: QuestionTask
+    use_forced: bool
 
     @classmethod
     def from_config(cls, config: QuestionsConfig, job: Wildcards) -> "Params":
-        return cls(QuestionTask.from_config(config))
+        return cls(QuestionTask.from_config(config), config.questions.force)
 
 
 def run(job: Job, params: Params) -> None:
@@ -29,7 +30,7 @@ def run(job: Job, params: Params) -> None:
 
     completions = job.table(FORKS.greedy, ["question", *FORKS.answer_columns()])
     graded = [
-        {"question": number, **_graded(task, questions[number], *completion)}
+        {"question": number, **_graded(params, questions[number], *completion)}
         for number, *completion in completions.itertuples(index=False)
     ]
     job.write(GRADED_QUESTIONS, graded)
@@ -46,7 +47,8 @@ def graded_swaps(
     task: QuestionTask, questions: dict[int, Question], swaps: pd.DataFrame
 ) -> pd.DataFrame:
     """Which way each fork goes. `swaps` is the table of answers."""
-    compared = swaps[["question", "greedy_answer", "branch_answer", "significant"]]
+    is_fork = swaps["significant"].to_numpy(bool, na_value=False)
+    compared = swaps[["question", "greedy_answer", "branch_answer"]].assign(is_fork=is_fork)
     transitions = [
         task.transition(questions[number], greedy, branch) if is_fork else None
         for number, greedy, branch, is_fork in compared.itertuples(index=False)
@@ -55,9 +57,10 @@ def graded_swaps(
 
 
 def _graded(
-    task: QuestionTask, question: Question, text: str, finish: str, forced: str
+    params: Params, question: Question, text: str, finish: str, forced: str
 ) -> dict[str, object]:
-    answer = Grader(task, question, use_forced=True).answer(text, finish, forced)
+    task = params.task
+    answer = Grader(task, question, params.use_forced).answer(text, finish, forced)
     return {
         "status": answer.status,
         "answer": answer.parsed,

@@ -26,6 +26,8 @@ def run(job: Job, params: None) -> None:
         "cut_off": int((graded["status"] == "cut_off").sum()),
         "graded": int(graded["right"].notna().sum()),
         "right": int(graded["right"].sum()),
+        "forced_graded": int(graded["forced_right"].notna().sum()),
+        "forced_right": int(graded["forced_right"].sum()),
         "swaps": asdict(counts),
         "questions_with_a_fork": forks["question"].nunique(),
         "transitions": forks["transition"].value_counts().sort_index().to_dict(),

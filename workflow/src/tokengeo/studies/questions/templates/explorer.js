@@ -1,4 +1,4 @@
-const direction = (swap) => swap.transition ?? (swap.significant ? "fork" : "no fork");
+const direction = (swap) => swap.transition ?? { true: "fork", false: "no fork", null: "not compared" }[swap.significant];
 
 function describeSampling({ basis, distance, distance_low, distance_high, chance_distance, confirmed }) {
   const [value, low, high, chance] = [distance, distance_low, distance_high, chance_distance].map((x) => x.toFixed(2));
@@ -39,7 +39,7 @@ explorers.questions = (models) => exploreSwaps("questions", models, {
   facts: () => [],
   basis: {
     parsed: "Parsed: each answer was read from the text that the model wrote by itself.",
-    forced: "Forced: at least one text gives no clear answer or was cut off. So a cue that asks for the answer "
+    forced: "Forced: at least one text marks no clear answer or was cut off. So a cue that asks for the answer "
       + "was appended to both, and the answers were read from what followed.",
     none: "At least one text gives no answer, so the two cannot be compared.",
   },

@@ -1,0 +1,63 @@
+"""Find where a completion runs on into a new question, as a base model's does.
+
+A model may also restate its question, or pose itself a smaller one. To end it there would lose its
+answer, so the less sure it is that the model has answered, the newer the question must be.
+
+This decides what is generated. If it changes, raise `QuestionAsking.revision`.
+"""
+
+import re
+
+from tokengeo.forks.thinking import with_thinking_blanked
+
+REACH = 400  # characters of a question that are looked at
+
+_OPENER = re.compile(
+    r"""(?P<turn>^(?:\#+\ )?(?:human|user|instruction)\ ?:|<\|im_start\|>user|<\|user\|>)
+      | ^[\#*\[ ]{0,8}
+        (?P<label>question|problem|exercise|q|frage|pregunta|вопрос|задача|问题|題目|题目|問題|질문)
+        \ ?\d{0,3}\ ?(?:\**[:：\]]|(?<=\d)\.|\**$)
+      | ^(?=[^\n]{1,400}[?？]\ ?\n\n?(?:answer:|\(?A[):.]))   # known by what follows it""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_ANSWERED = re.compile(r"answer(?: is|\**:)|\\boxed|^#### ?-?\$?\d|答案", re.I | re.MULTILINE)
+_END_OF_QUESTION = re.compile(r"[?？]|\n\W*(?:answer|solution|A:)|\S\n\n", re.IGNORECASE)
+_OPTIONS = re.compile(r"\n\(?A[).].*\n\(?B[).]")
+_WORD = re.compile(r"\d+|[\u3040-\u9fff]|[^\W\d]{4,}")
+
+
+def new_question_at(prompt: str, completion: str) -> int | None:
+    """The place of its first character, or None if the completion keeps to its own question."""
+    text = with_thinking_blanked(completion)
+    labelled = [found for found in _OPENER.finditer(prompt) if found["label"]]
+    own_labels = {found["label"].casefold() for found in labelled}
+    # Solved examples may come before the question itself.
+    asked = _words(prompt[labelled[-1].start() :] if labelled else prompt)
+    answered, seen, read_to = _ANSWERED.search(text), set(asked), 0
+    for opener in _OPENER.finditer(text):
+        start = opener.start()
+        earlier, read_to = text[read_to:start], start
+        seen |= _words(earlier)
+        if not earlier.strip() or earlier.rstrip("*\n ").endswith(":"):
+            continue
+        following = text[opener.end() : opener.end() + REACH]
+        words = _words(_END_OF_QUESTION.split(following, maxsplit=1)[0])
+        has_new_number = any(word.isdecimal() for word in words - seen)
+        is_mostly_new = 2 * len(words - seen) > len(words)
+        if opener["turn"]:
+            is_new = True
+        elif (opener["label"] or "").casefold() in own_labels:
+            is_new = not words or bool(words - asked)
+        elif answered and answered.start() < start:
+            is_new = has_new_number or is_mostly_new
+        else:
+            has_options = is_mostly_new and bool(_OPTIONS.search(following))
+            is_new = bool(opener["label"]) and (has_new_number or has_options)
+        if is_new:
+            return start
+    return None
+
+
+def _words(text: str) -> set[str]:
+    """Its numbers, and the words that are long enough to tell one question from another."""
+    return set(_WORD.findall(text.casefold()))
