@@ -1,4 +1,4 @@
-"""Whether the answer reader's time is linear in the text, on texts that repeat themselves.
+"""Whether each answer reader's time is linear in the text, on texts that repeat themselves.
 
 ./run python benchmarks/read_answers.py
 
@@ -8,13 +8,16 @@ It fails if four times the text takes over eight times as long; a quadratic read
 import random
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 
 import chess
 
 from tokengeo.games import recommended_move
+from tokengeo.notebook import final_answer
 
 SHORT, LONG = 20_000, 80_000
-UNITS = [
+MOVE_UNITS = [
     *"_* \n([{<.1-#\\'é♘",
     "\u0323\u0301",
     "a1",
@@ -40,25 +43,66 @@ UNITS = [
     "\\boxed{{}",
     "<|",
 ]
-OPENINGS = ["", "The best move is ", "<answer>e4</answer> Nf3 "]
+MOVE_OPENINGS = ["", "The best move is ", "<answer>e4</answer> Nf3 "]
+ANSWER_UNITS = [
+    *"1 \na*$?é万",
+    "1,",
+    "1 + ",
+    "1 = 2. ",
+    "1 aa",
+    "So 1. ",
+    "answer is ",
+    "The answer is not it. ",
+    "答案是",
+    '"answer": ',
+    "\\boxed{",
+    "\\boxed{1}, ",
+    "\\boxed{}",
+    "A) ",
+    "A\n",
+    "(A) or ",
+    "wait ",
+    "\nQuestion: 1?",
+    "Why?\nA: ",
+    "<think>",
+]
+ANSWER_OPENINGS = ["", "The answer is 1. ", "The answer is B. "]
+Reader = Callable[[str], object]
+READERS: dict[str, tuple[Reader, list[str], list[str]]] = {
+    "move": (partial(recommended_move, board=chess.Board()), MOVE_OPENINGS, MOVE_UNITS),
+    **{
+        rule: (partial(final_answer, rule=rule), ANSWER_OPENINGS, ANSWER_UNITS)
+        for rule in ("number", "choice", "math")
+    },
+}
 
 
-def seconds(opening: str, unit: str, length: int) -> float:
+def seconds(read: Reader, opening: str, unit: str, length: int) -> float:
     text = opening + unit * (length // len(unit)) + "x"
     start = time.process_time()
-    recommended_move(text, chess.Board())
+    read(text)
     return time.process_time() - start
 
 
-if __name__ == "__main__":
+def repeated(openings: list[str], units: list[str]) -> list[tuple[str, str]]:
     chance = random.Random(0)
-    mixtures = ["".join(chance.choices(UNITS, k=3)) for _ in range(30)]
-    texts = [(opening, unit) for opening in OPENINGS for unit in UNITS]
-    texts += [(chance.choice(OPENINGS), unit) for unit in mixtures]
-    rows = [(seconds(*text, LONG), seconds(*text, SHORT), text) for text in texts]
-    print(f"| Text | {SHORT:,} characters (s) | {LONG:,} characters (s) |\n|---|---|---|")
-    for long, short, text in sorted(rows, reverse=True)[:5]:
-        print(f"| `{text}` | {short:.3f} | {long:.3f} |")
-    # The allowance is for noise in times of a few milliseconds.
-    too_slow = [text for long, short, text in rows if long > 8 * short + 0.05]
+    mixtures = ["".join(chance.choices(units, k=3)) for _ in range(30)]
+    texts = [(opening, unit) for opening in openings for unit in units]
+    return texts + [(chance.choice(openings), unit) for unit in mixtures]
+
+
+if __name__ == "__main__":
+    final_answer(r"\boxed{x}", "math")  # so that no time includes importing SymPy
+    print(f"| Rule | Text | {SHORT:,} characters (s) | {LONG:,} characters (s) |")
+    print("|---|---|---|---|")
+    too_slow = []
+    for rule, (read, openings, units) in READERS.items():
+        rows = [
+            (seconds(read, *text, LONG), seconds(read, *text, SHORT), text)
+            for text in repeated(openings, units)
+        ]
+        for long, short, text in sorted(rows, reverse=True)[:3]:
+            print(f"| `{rule}` | `{text}` | {short:.3f} | {long:.3f} |")
+        # The allowance is for noise in times of a few milliseconds.
+        too_slow += [(rule, text) for long, short, text in rows if long > 8 * short + 0.05]
     sys.exit(f"Not linear: {too_slow}" if too_slow else 0)

@@ -2,11 +2,12 @@ import json
 import re
 import subprocess
 import sys
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from string import ascii_uppercase
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from tokengeo.errors import UserError
 from tokengeo.forks.task import Cue
 from tokengeo.notebook import final_answer
+from tokengeo.studies.questions.answers.options import options_of
 from tokengeo.studies.questions.task import Question, QuestionTask
 
 CUE = Cue("\n\nThe final answer is", 8)
@@ -40,7 +42,7 @@ NUMBERS = {
     "It is 1.2 million.": "1200000",
     "It falls to -5 degrees.": "-5",
     "The balance is −$5.50.": "-5.5",
-    "Totals:\n- 5 apples": "5",
+    "Totals:\n- 5 apples": None,
     "She ate 2/4 of it.": "0.5",
     "She ate .5 of it.": "0.5",
     r"So it is $-\frac{2}{6}$.": "-1/3",
@@ -50,28 +52,28 @@ NUMBERS = {
     r"\boxed{18 \text{ cm}^2}": "18",
     "<answer>7</answer> of 9": "7",
     "2 + 3 = 5\n#### 5": "5",
-    "#### 1. Add\nShe has 6 now.": "6",
+    "#### 1. Add\nShe has 6 now.": None,
     "With 7 gone, **12** remain and 8 are ripe.": "12",
     "The answer is 5, since 2 + 3 makes it so.": "5",
     "The answer is 2 + 3 = 5.": "5",
     "**Final Answer:**\n\n**42**": "42",
     "Answer: After 3 days she has 12 apples.": "12",
     "The answer is found by adding 2 and 3.\nSo she has 5.": "5",
-    "To get the answer:\n1. Add 2 and 3.\n2. That gives 5.": "5",
+    "To get the answer:\n1. Add 2 and 3.\n2. That gives 5.": None,
     "The answer is 4. No, the answer is 5.": "5",
     "The answer is 12. So she has 12 apples after 3 days.": "12",
     "So the basket has 42 apples now.": "42",
-    "So the basket has 42 apples now. I hope this helps!": "42",
+    "So the basket has 42 apples now. I hope this helps!": None,
     "So she has 12 apples after 3 days.": "12",
     "After 3 days, she has 12 apples.": "12",
-    "She has 42 (30 + 12) apples.": "42",
+    "She has 42 (30 + 12) apples.": None,
     "He has 2 sets left because 13 - 11 = 2": "2",
-    "20 sheep + 160 sheep = 180 sheep": "180",
-    "On the 3rd day she has 12.": "12",
-    "Step 3: She has 12.": "12",
+    "20 sheep + 160 sheep = 180 sheep": None,
+    "On the 3rd day she has 12.": None,
+    "Step 3: She has 12.": None,
     "4 + 1 = 5. So she has twenty-one apples.": "21",
     "So each one gets 7.": "7",
-    "47 - 5 = 42. To check: 42 + 5 = 47.": "42",
+    "47 - 5 = 42. To check: 42 + 5 = 47.": None,
     "47 - 5 = 41. Let me check: 41 + 5 = 46. So it is 42.": "42",
     "47 - 5 = 42. That took two steps.": None,
     "It rang 22 times.": "22",
@@ -94,6 +96,21 @@ NUMBERS = {
     "The answer is 2^10.": None,
     "Does she have 12?": None,
     "9" * 5000: None,
+    "She sells 9 and keeps 3.\nA: 18": "18",
+    "The answer is 4th.": "4",
+    "The answer is 42. To check: 42 + 5 = 47.": "42",
+    "Answer: 18\nFirst 4 + 5 = 9, and 9 * 2 = 18.": "18",
+    "The answer is 18. Some say 20, which is wrong.": "18",
+    '{"final_answer": "1,200", "why": "the answer is 3 * 400"}': "1200",
+    '{"answer": null, "steps": 3}': None,
+    "The answer is 3 feet 2 inches.": None,
+    "For red, the answer is 2.\nIn all there are 2 + 7 = 9.": None,
+    "The answer is 4. Oops, that is wrong.": None,
+    r"It is \boxed{4}. Or rather \boxed{1": None,
+    r"It is \boxed{4} or \boxed{5}.": None,
+    r"I had \boxed{4}, but it is \boxed{5}.": "5",
+    "So if each costs $4, she can pay.": None,
+    "Ann has 12. Bob has 30.": None,
 }
 
 
@@ -101,14 +118,33 @@ def test_number():
     assert misread(NUMBERS, lambda text: final_answer(text, "number")) == {}
 
 
-def test_numbers_of_the_question_are_not_taken_for_its_answer():
+def test_a_time_is_passed_over_only_if_what_is_left_is_no_number_of_the_question():
+    assert final_answer("So she has 12 after 3 days.", "number", question=APPLES) == "12"
+    assert (
+        final_answer("So at 4 a day she is done after 5 days.", "number", question=APPLES) is None
+    )
+
+
+def test_another_language_gives_its_answer_or_none():
     cases = {
-        "Picking 4 a day gives her 12 apples.": "12",
-        "4 * 3 = 12. That is what she has after 3 days.": None,
-        "So she has 4 apples after 3 days.": "4",
+        "Die Antwort ist 12.000 Euro.": "12000",
+        "La respuesta es 2,5 litros.": "2.5",
+        "Das ergibt \\boxed{1.234,5}": "1234.5",
+        "Ответ: 1 200 рублей": "1200",
+        "答案是1,234元。": "1234",
+        "答えは7個です。": "7",
+        "Die Antwort ist 1.234.": None,
+        "Die Antwort ist nicht 5.": None,
+        "La réponse est 3 millions.": None,
+        "答案是3万元。": None,
+        "答えは5ではありません。": None,
+        "三个人分，还剩2个。": None,
+        "Svaret er 4.500": None,
     }
-    assert misread(cases, lambda text: final_answer(text, "number", question=APPLES)) == {}
-    assert final_answer("Picking 4 a day gives her 12 apples.", "number") is None
+    assert misread(cases, lambda text: final_answer(text, "number")) == {}
+    assert forced("number", " 2.500 Euro", "Wie teuer ist das Rad?") == "2500"
+    assert final_answer("答案是C。", "choice") == "C"
+    assert final_answer("Die Antwort ist A oder C.", "choice") is None
 
 
 @given(
@@ -125,32 +161,6 @@ def test_a_fraction_keeps_its_value_and_has_one_form(value):
     answer = final_answer(f"It is {value.numerator * 3}/{value.denominator * 3}.", "number")
     assert Fraction(answer) == value
     assert final_answer(answer, "number") == answer
-
-
-def test_a_forced_number_is_the_first_whole_one():
-    cases = {
-        " 42": "42",
-        " 42.": "42",
-        " 42. There are 7": "42",
-        " 42.\n\nQuestion 2": "42",
-        ": $1,200.\n": "1200",
-        " $\\boxed{42}$": "42",
-        " 12 apples after 3": "12",
-        ":\n\n**42**": "42",
-        " 5 + 3 = 8.": "8",
-        " -7, since 2": "-7",
-        " 1234567": None,
-        " $\\boxed{12": None,
-        " that she has 1,": None,
-        " that she has 1,2": None,
-        " 15 + 3 -": None,
-        " 15 + 3 = 1": None,
-        " that after 3 days she": None,
-        " 5 or 6.": None,
-        " unknown.\n\n1.": None,
-        "": None,
-    }
-    assert misread(cases, lambda text: forced("number", text)) == {}
 
 
 def test_choice():
@@ -179,20 +189,42 @@ def test_choice():
         "So we need P(A)": None,
         "A) 12\nB) 1,200\nC) a red car": None,
         "The answer is E.": None,
+        "Answer: C\nThe answer is A is wrong, as 12 is no car.": "C",
+        r"Answer: C. Its speed is \boxed{D \approx 3}, or \boxed{V}.": "C",
+        "Answer: C. A says 12, which is incorrect.": "C",
+        "{'answer': 'a red car'}": "C",
+        "(B) could be right.": None,
+        "A: It depends.": None,
+        r"\boxed{A} and \boxed{B}": None,
         "": None,
     }
     assert misread(cases, lambda text: final_answer(text, "choice", question=OPTIONS)) == {}
     assert final_answer("The answer is E.", "choice") == "E"
-    cases = {
-        " A": "A",
-        " (B). Option C": "B",
-        " C) a red car, and": "C",
-        " option D": "D",
-        " 1200.": "B",
-        " A train that": None,
-        " the number 12": None,
-    }
-    assert misread(cases, lambda text: forced("choice", text, OPTIONS)) == {}
+    assert [forced("choice", letter, OPTIONS) for letter in "ADE"] == ["A", "D", None]
+    cases = {" A": "A", " (B). Option C": "B", " option D": "D", " A train that": None}
+    assert misread(cases, lambda text: forced("choice", text, "No list.")) == {}
+
+
+@given(
+    st.integers(2, 26),
+    st.sampled_from(["\n{}) {}", "\n({}) {}", "\n{}. {}", " ({}) {}"]),
+    st.sampled_from(["", "Q: Odd?\nA) 1\nB) 2\nA: It is (A).\n\n"]),
+    st.data(),
+)
+def test_the_options_are_those_of_the_prompts_last_list(count, layout, example, data):
+    options = {ascii_uppercase[place]: f"n{place}" for place in range(count)}
+    listed = "".join(layout.format(*option) for option in options.items())
+    question = f"{example}Q: Which?{listed}\nReply with (A), (B) or another."
+    assert list(options_of(Question(question))) == list(options)
+    letter = data.draw(st.sampled_from(list(options)))
+    for said in (f"({letter})", letter, options[letter]):
+        assert final_answer(f"The answer is {said}.", "choice", question=question) == letter
+
+
+def test_a_rows_own_options_come_before_those_of_its_text():
+    task = QuestionTask.of(CUE, "choice")
+    table = pd.DataFrame({"question": [0, 1], "prompt": OPTIONS, "options": [["x", "12"], None]})
+    assert [task.read(q, "Answer: 12").answer for q in task.problems(table).values()] == ["B", "A"]
 
 
 def test_math():
@@ -204,7 +236,12 @@ def test_math():
         (r"Halve it: $\boxed{\frac12}$.", "That leaves 0.5 of the cake after 3 days.", True),
         ("2", r"The area is \(2\pi\).", False),
         (r"2\sqrt{3}", "The answer is 2√3.", True),
-        ("3", "Hence\n$$\nx = 3\n$$", True),
+        ("3", "$$\nx = 3\n$$", True),
+        (r"\pm 3", r"So $x_1 = \boxed{3}$ and $x_2 = \boxed{-3}$.", True),
+        ("3, 4", r"The width is \boxed{3} and the height is \boxed{4}.", True),
+        ("4", r"One part is \boxed{3}. The whole is \boxed{4}.", True),
+        (r"\frac12", r'{"answer": "\\frac{2}{4}"}', True),
+        ("x", r"\boxed{x}. No, that is wrong.", None),
         ("42", "So x = 42.", True),
         ("(1, 2)", r"\boxed{(2, 1)}", False),
         ("1200", "It costs $5 more, or $1,200.", None),
@@ -213,18 +250,32 @@ def test_math():
     ]:
         question = task.question("", truth)
         assert task.is_right(question, task.read(question, text).answer) is is_right, text
-    cases = {
-        " $\\frac{1}{2}$. I": "0.5",
-        " $\\boxed{x^2}$": "x^2",
-        " 42 apples.": "42",
-        " 2x.": "2x",
-        " $\\frac{1}{": None,
-        " $2\\sqrt{": None,
-        " 1234567": None,
-    }
+    assert task.forcing(Question("")).text == "\n\nThe final answer is $\\boxed{"
+    cases = {"\\frac{1}{2}}$. I": "0.5", "x^2}$": "x^2", "\\frac{1}{": None, "1234567": None}
     assert misread(cases, lambda text: forced("math", text)) == {}
     with ThreadPoolExecutor() as pool:  # where no alarm can be set
         assert pool.submit(task.same, Question(""), "2y", "y + y").result()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("3m", "3", False),
+        ("21_{4}", "21_{5}", False),
+        ("10^{-20}", "10^{-21}", False),
+        ("(0.0000001, 2)", "(0.0000002, 2)", False),
+        (r"2.5 \times 10^{-20}", r"3.5 \times 10^{-20}", False),
+        (r"7\text{ a.m.}", "7 p.m.", False),
+        (r"5\,\text{cm}", r"5\text{ centimetres}", True),
+        (r"2\pi\text{ square units}", r"2\pi", True),
+        ("(0.1, 2)", r"(\frac{1}{10}, 2)", True),
+        ("21_4", "21_{4}", True),
+    ],
+)
+def test_math_tells_answers_apart_and_no_more(first, second, same):
+    task = QuestionTask.of(CUE, "math")
+    answers = [final_answer(rf"\boxed{{{each}}}", "math") for each in (first, second)]
+    assert task.same(Question(""), *answers) is task.same(Question(""), *answers[::-1]) is same
 
 
 @pytest.mark.slow
@@ -308,20 +359,7 @@ def test_transitions():
 def test_no_text_stops_a_rule(parts):
     for rule in ("number", "choice"):
         for answer in (final_answer("".join(parts), rule), forced(rule, "".join(parts))):
-            assert answer is None or re.fullmatch(r"[A-J]|-?\d+([./]\d+)?", answer)
-
-
-@pytest.mark.parametrize("rule", ["number", "choice", "math"])
-def test_reading_takes_linear_time(rule):
-    def seconds(text):
-        start = time.process_time()
-        final_answer(text, rule)
-        return time.process_time() - start
-
-    final_answer(r"\boxed{x}", rule)
-    for unit in ("1", "1,", "1 + ", " ", "\n", "a", "1 aa", "answer is ", "\\boxed{", "A) ", "*"):
-        short, long = (seconds(f"1{unit * (size // len(unit))}z") for size in (2_000, 16_000))
-        assert long < 20 * short + 0.05, unit
+            assert answer is None or re.fullmatch(r"[A-Z]|-?\d+([./]\d+)?", answer)
 
 
 def outcomes(rule, examples):
@@ -338,16 +376,25 @@ def records(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_the_worked_solutions_of_gsm8k(shared_data):
-    counts = outcomes(
-        "number",
-        [
-            (row["question"], row["answer"], re.sub(r"<<.*?>>|\n####.*", "", row["answer"]))
-            for row in records(shared_data / "questions/gsm8k_200.jsonl")
-        ],
-    )
-    assert counts[True] >= 190
-    assert counts[False] <= 2
+@pytest.mark.parametrize("mark", ["#### {}", "A: {}", "The answer is {}.", "$\\boxed{{{}}}$", ""])
+def test_the_worked_solutions_of_gsm8k(shared_data, mark):
+    examples = []
+    for row in records(shared_data / "questions/gsm8k_200.jsonl"):
+        working, answer = re.sub("<<.*?>>", "", row["answer"]).split("#### ")
+        examples.append((row["question"], row["answer"], working + mark.format(answer)))
+    counts = outcomes("number", examples)
+    assert counts[False] == 0
+    assert counts[True] >= (200 if mark else 1)
+
+
+def test_the_answers_that_were_misread(shared_data):
+    for row in records(shared_data / "failing/question_answers.jsonl"):
+        task, question = QuestionTask.of(CUE, row["rule"]), Question(row.get("question", ""))
+        answer = task.read(question, row["text"]).answer
+        if "other_text" in row:
+            assert not task.same(question, answer, task.read(question, row["other_text"]).answer)
+        else:
+            assert answer in (row["expected"], None), row
 
 
 def test_the_rationales_of_aqua(shared_data):

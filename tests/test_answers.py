@@ -303,10 +303,9 @@ def test_the_report_gives_the_share_of_parsed_moves_that_are_also_forced():
 def test_like_is_compared_with_like():
     parsed, unparsed = Answer("parsed", "d4d5", "e1g1"), Answer("missing", None, "e1g1")
     compare = GRADER.compare
-    assert compare(parsed, unparsed) == Comparison("forced", "e1g1", "e1g1")
-    assert not compare(parsed, unparsed).differs
+    assert compare(parsed, unparsed) == Comparison("forced", "e1g1", "e1g1", False)
     assert compare(parsed, replace(parsed, parsed="f3h4")).differs
-    assert not compare(replace(parsed, forced=None), replace(unparsed, forced=None)).differs
+    assert compare(replace(parsed, forced=None), replace(unparsed, forced=None)).differs is None
 
 
 def test_a_cut_off_completion_has_no_final_recommendation():

@@ -37,6 +37,7 @@ def test_export_writes_the_swaps_and_verdicts(finished, tmp_path, capsys):
     with pytest.raises(ValueError, match="neox has no swaps of questions, only of chess"):
         run.swaps("neox", "questions")
     columns = ["problem", "step", "p1", "significant", "evaluation_shift", "fen", "branch_answer"]
+    swaps = swaps.astype({"significant": "boolean"})
     pd.testing.assert_frame_equal(swaps[columns], run.swaps("llama")[columns])
     assert list(swaps) == list(run.swaps("llama"))
     columns = ["model", "id", "measure", "value", "outcome", "reason", "adjusted_p"]

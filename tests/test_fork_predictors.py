@@ -41,13 +41,11 @@ def table_of(world, **of_user):
 @given(st.integers(0, 1000), st.integers(2, 30))
 def test_both_measures_equal_their_oracles(seed, levels):
     swaps, _ = with_folds(predictor_worlds.noise, seed)
-    swaps["comparable"] = swaps["significant"] | (rng(seed).random(len(swaps)) < 0.8)
     swaps["score"] = rng(seed + 1).integers(levels, size=len(swaps))
     areas, pairs, found = [], [], 0
     for _, fold in swaps.groupby("fold"):
-        graded = fold[fold["comparable"]]
-        areas.append(roc_auc_score(graded["significant"], graded["score"]))
-        pairs.append(graded["significant"].sum() * (~graded["significant"]).sum())
+        areas.append(roc_auc_score(fold["significant"], fold["score"]))
+        pairs.append(fold["significant"].sum() * (~fold["significant"]).sum())
         left = fold["branch_tokens"].sum() / 4
         for _, tied in reversed(list(fold.groupby("score"))):
             affordable = min(1, left / tied["branch_tokens"].sum())
@@ -137,9 +135,7 @@ def test_a_folds_probe_scores_ignore_its_own_outcomes(monkeypatch):
     monkeypatch.setattr(fork_probe, "MAX_TRAINING_SWAPS", 300)
     swaps, shards = with_folds(predictor_worlds.planted)
     held_out = swaps["fold"] == 2
-    changed = swaps.assign(
-        significant=swaps["significant"] ^ held_out, comparable=~held_out | (swaps["step"] > 30)
-    )
+    changed = swaps.assign(significant=swaps["significant"] ^ held_out)
     before, after = (probe_scores(table, shards, rng()) for table in (swaps, changed))
     np.testing.assert_array_equal(before[held_out], after[held_out])
     assert not np.allclose(before[~held_out], after[~held_out])

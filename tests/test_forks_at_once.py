@@ -120,31 +120,31 @@ def listing(text, branches, truth=None, finish="stop", forced=" 5."):
 
 
 def test_the_listing_marks_each_fork_and_says_where_it_leads():
-    text = "So:\nit is 5."
+    text = "So:\nanswer: 5."
     branches = [
-        (2, {"text": "So\nit is 7.", "noise": text}),
-        (4, {"text": "So:\nwe get 5.", "noise": "So:\nit is 6."}),
-        (6, {"text": "So:\nit's long", "finish": "length", "forced": " 9."}),
-        (7, {"text": "So:\nit was", "forced": ""}),
+        (2, {"text": "So\nanswer: 7.", "noise": text}),
+        (4, {"text": "So:\nwe get 5.", "noise": "So:\nanswer: 6."}),
+        (6, {"text": "So:\nan' so on", "finish": "length", "forced": " 9."}),
+        (7, {"text": "So:\nansa", "forced": ""}),
     ]
     assert listing(text, branches, truth="7").splitlines() == [
         "Completion:",
         "",
         "  So«1»:",
-        "  it«2» is 5.",
+        "  an«2»swer: 5.",
         "",
         "Answer: 5. The truth is 7.",
         "",
         r"«1» step 2: ':' (p 0.6) → '\n' (p 0.25)",
-        r"    '\nit is 7.'",
+        r"    '\nanswer: 7.'",
         "    leads to 7, not 5: wrong to right",
         "",
-        "«2» step 6: ' ' (p 0.6) → \"'\" (p 0.25)",
-        '    "\'s long"',
+        "«2» step 6: 's' (p 0.6) → \"'\" (p 0.25)",
+        '    "\' so on"',
         "    leads to 9, not 5: wrong to wrong (both forced; the branch was cut off)",
         "",
-        "2 forks among 4 swaps tried.",
-        "1 swap could not be judged, for lack of an answer.",
+        "2 forks among 3 swaps compared.",
+        "1 more could not be compared, for lack of an answer.",
         "--max-steps 4 was reached, so other steps may hold forks.",
         "Noise check: of 2 steps resumed with no swap, 1 changed the text and 1 the answer.",
     ]
@@ -155,6 +155,7 @@ def test_the_listing_says_when_there_is_no_fork_or_no_ending():
     assert "Completion, cut off at 30 tokens:" in shown
     assert "Answer: 5 (forced, since the completion was cut off). That is right." in shown
     assert "No fork was found among 1 swap tried." in shown
+    assert "Answer: 5 (forced, since the completion marks no answer)." in listing("It is 6.", [])
     assert "Does --answer fit" in listing("Blue.", [(0, {"text": "Red."})], forced=" blue")
     assert "No fork was found, and no swap was tried" in listing("It is 5.", [])
 
@@ -185,7 +186,7 @@ def test_forks_gives_the_table_of_a_run(questions_run):
     stored, settings = questions_run
     questions, expected = stored.table("questions"), stored.swaps("m")
     found = forks(TINY, questions["prompt"], truth=questions["truth"], **settings)
-    assert set(expected["significant"]) == {True, False}
+    assert set(expected["significant"].dropna()) == {True, False}
     assert expected["transition"].notna().any()
     assert set(expected["rank"]) == {2, 3}
     assert expected[["entropy", "blurriness"]].gt(0).all(axis=None)
@@ -234,7 +235,7 @@ def test_the_command_shows_the_tables_forks_without_jax_or_a_run(tmp_path):
 
     table = forks(TINY, "Name a colour.", answer=ANY_CHARACTER, **SEARCH)
     expected = table[table["significant"]]
-    assert f"{len(expected)} forks among {len(table)} swaps tried." in done.stdout
+    assert f"{len(expected)} forks among {table['significant'].count()} swaps" in done.stdout
     assert re.findall(r"» step (\d+)", done.stdout) == [str(step) for step in expected["step"]]
     assert re.findall(r"leads to (\w+)", done.stdout) == expected["branch_answer"].tolist()
     marked = re.findall(r"«\d+»(?:«\d+»)*(?! step)", done.stdout)

@@ -268,7 +268,8 @@ def test_a_run_is_graded_and_only_new_prompts_cost_a_model_job(tmp_path, monkeyp
 
     regrading = {"read_questions/0000", "questions_parse_answers/m", "grade_answers/m"}
     assert due() == set()
-    assert due(truth="b") == due(answer="number") == due(truth=None) == regrading
+    assert due(truth="b") == due(answer=r"(\d+)") == due(truth=None) == regrading
+    assert "questions_shard_completions/m/0000" in due(answer="number")
     file.write_text("question,a,b\nOne?,2,1\nTwo?,1,2\n")
     assert due() == regrading
     file.write_text("question,a,b\nOne?,0,1\nTwo?,1,2\nThree?,1,2\n")

@@ -32,6 +32,17 @@ def screen(swaps, shares=Shares(1, 0.1)):  # noqa: B008
     return assess(swaps, shares, greedy_tokens=10, branch_tokens=1000, rng=rng)
 
 
+def test_a_swap_that_could_not_be_compared_is_in_neither_precision_nor_recall():
+    swaps = screened_swaps(np.random.default_rng(0), 0.5, 0.1, Shares(1, 0.1))
+    unread = swaps.assign(step=swaps["step"] + 1000, flagged=None, confirmed=swaps["sampled"])
+    found, expected = (
+        screen(pd.concat([swaps, unread]).astype({"flagged": "boolean"})),
+        screen(swaps),
+    )
+    assert (found.precision, found.recall) == (expected.precision, expected.recall)
+    assert found.tokens.sampled == 2 * expected.tokens.sampled
+
+
 def test_spellings_of_one_answer_are_one_outcome():
     greedy, branch = [("7.0", "1"), ("7", "1")], [("7.0", "1"), ("8", "1")]
     assert counted(greedy, branch) == ("parsed", {"7.0": (2, 1), "8": (0, 1)})

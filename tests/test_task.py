@@ -129,8 +129,8 @@ def test_q_needs_no_probes_and_takes_the_middle_layer(folder):
         (("Answer: Go", "stop", "a"), ("Answer: Tag", "stop", "a"), True, ("parsed", True)),
         (("Answer: Go", "stop", "a"), ("Answer: Tag", "length", "A"), True, ("forced", False)),
         (("Answer: Go", "stop", "a"), ("Hmm", "stop", "b"), True, ("forced", True)),
-        (("Answer: Go", "stop", "a"), ("Hmm", "stop", "b"), False, ("none", False)),
-        (("Answer: Go", "stop", "a"), ("Hmm", "stop", " "), True, ("none", False)),
+        (("Answer: Go", "stop", "a"), ("Hmm", "stop", "b"), False, ("none", None)),
+        (("Answer: Go", "stop", "a"), ("Hmm", "stop", " "), True, ("none", None)),
     ],
 )
 def test_the_task_says_which_answers_are_the_same(first, second, use_forced, expected):

@@ -38,7 +38,6 @@ def _world(rng, effect_of, y_of):
             "q_norm_varying_greedy": rng.random(count),
             "q_norm_frozen_greedy": rng.random(count),
             "branch_tokens": LENGTH - step,
-            "comparable": True,
             "shard": 0,
             "row": np.arange(count),
         }

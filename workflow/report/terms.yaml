@@ -14,7 +14,7 @@ Swaps:
     meaning: The completion that follows a swap.
   - term: significant swap
     also: [fork, significant point]
-    meaning: A swap after which the model gives another answer, or another move. Also called a fork. The word has nothing to do with a p-value here.
+    meaning: A swap after which the model gives another answer, or another move. Also called a fork. A swap whose answers cannot be compared counts in no rate. The word has nothing to do with a p-value here.
   - term: point
     also: [branch point]
     meaning: A significant swap whose q is used in the claims and the plots.
@@ -22,7 +22,7 @@ Swaps:
     meaning: A parsed answer is read from the text that the model wrote by itself.
   - term: forced
     also: [forced move, forced answer]
-    meaning: When a text is cut off or gives no clear answer, a cue that asks for the answer is appended and the model goes on. In chess it may then write only a legal move. This is not a forced move in the chess player's sense.
+    meaning: When a text is cut off or marks no clear answer, a cue that asks for the answer is appended and the model goes on. It may then write only a legal move, a number or an option's letter, if one of those is asked for. This is not a forced move in the chess player's sense.
   - term: noise floor
     meaning: How often the answer changes when a completion is resumed with no swap, through rounding alone.
   - term: confirmed

@@ -21,7 +21,8 @@ _OPENER = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _ANSWERED = re.compile(r"answer(?: is|\**:)|\\boxed|^#### ?-?\$?\d|答案", re.I | re.MULTILINE)
-_END_OF_QUESTION = re.compile(r"[?？]|\n\W*(?:answer|solution|A:)|\S\n\n", re.IGNORECASE)
+_END_OF_QUESTION = re.compile(r"[?？\n]")
+_STATES_A_NUMBER = re.compile(r"(?![#*-]|step).*\d", re.IGNORECASE)  # and is no heading or item
 _OPTIONS = re.compile(r"\n\(?A[).].*\n\(?B[).]")
 _WORD = re.compile(r"\d+|[\u3040-\u9fff]|[^\W\d]{4,}")
 
@@ -38,9 +39,10 @@ def new_question_at(prompt: str, completion: str) -> int | None:
         start = opener.start()
         earlier, read_to = text[read_to:start], start
         seen |= _words(earlier)
-        if not earlier.strip() or earlier.rstrip("*\n ").endswith(":"):
+        line_before = earlier.rstrip().rpartition("\n")[2].strip()
+        if not line_before or line_before.rstrip("*").endswith(":"):
             continue
-        following = text[opener.end() : opener.end() + REACH]
+        following = text[opener.end() : opener.end() + REACH].lstrip("*\n ")
         words = _words(_END_OF_QUESTION.split(following, maxsplit=1)[0])
         has_new_number = any(word.isdecimal() for word in words - seen)
         is_mostly_new = 2 * len(words - seen) > len(words)
@@ -50,9 +52,12 @@ def new_question_at(prompt: str, completion: str) -> int | None:
             is_new = not words or bool(words - asked)
         elif answered and answered.start() < start:
             is_new = has_new_number or is_mostly_new
+        elif not opener["label"]:
+            is_new = False
+        elif is_mostly_new:
+            is_new = has_new_number or bool(_OPTIONS.search(following))
         else:
-            has_options = is_mostly_new and bool(_OPTIONS.search(following))
-            is_new = bool(opener["label"]) and (has_new_number or has_options)
+            is_new = has_new_number and bool(_STATES_A_NUMBER.match(line_before))
         if is_new:
             return start
     return None

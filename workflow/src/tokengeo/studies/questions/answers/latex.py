@@ -14,7 +14,7 @@ DIGITS = 500  # to which two exact values must agree
 SPARE_PLACES = 6
 
 _UNIT = re.compile(
-    r"""(?<=\S)(?:\\[ ,;!]|[\s~])*+
+    r"""(?<=[\w})])(?:\\[ ,;!]|[\s~])*+
     (?: \\(?:text|mbox|mathrm)\ ?\{(?!i\})(?P<marked>[^{}\d]*)\}
       | (?<=[\d}]\ )(?P<bare>[a-z]{3,}(?:\ [a-z]+)*|[ckm]m|kg|ft|[ap]\.?m\.?)
     )(?:\^\{?[23]\}?)?\Z""",

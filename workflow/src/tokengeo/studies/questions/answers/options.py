@@ -35,7 +35,10 @@ def _listed(prompt: str) -> list[str]:
             lists.append((label["line"] is not None, [text]))
         elif lists and place == len(lists[-1][1]):
             lists[-1][1].append(text)
-    lists = [found for found in lists if len(found[1]) > 1]
-    # "Reply with (A) or (B)" may follow the list itself.
-    likeliest = [found for found in lists if found[0]] or lists
-    return likeliest[-1][1] if likeliest else []
+    last: list[str] = []
+    for starts_a_line, options in lists:
+        # "Reply with (A) or (B)" may follow the list itself.
+        is_instruction = options[0].strip(" ,/") in ("", "or", "and") or len(options) < len(last)
+        if len(options) > 1 and (starts_a_line or not is_instruction):
+            last = options
+    return last
