@@ -5,6 +5,7 @@
 It fails if four times the text takes over eight times as long; a quadratic reader takes sixteen.
 """
 
+import gc
 import random
 import sys
 import time
@@ -93,6 +94,7 @@ def repeated(openings: list[str], units: list[str]) -> list[tuple[str, str]]:
 
 if __name__ == "__main__":
     final_answer(r"\boxed{x}", "math")  # so that no time includes importing SymPy
+    gc.disable()  # with SymPy loaded, one collection takes longer than most readings
     print(f"| Rule | Text | {SHORT:,} characters (s) | {LONG:,} characters (s) |")
     print("|---|---|---|---|")
     too_slow = []

@@ -110,7 +110,7 @@ class TransformersBackend:
         self,
         forks: Sequence[Fork],
         samplers: Sequence[Sampler | None],
-        nudges: Sequence[Nudge],
+        nudges: Sequence[Nudge | None],
         what: str,
     ) -> list[Completion]:
         assert self._decoder is not None

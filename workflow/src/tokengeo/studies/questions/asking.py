@@ -35,10 +35,10 @@ class QuestionAsking:
         rows = table.reindex(columns=["question", "prompt", "truth", "fen", "options"])
         rows = rows.astype(object).where(rows.notna(), None)
         return {
-            number: Question(*fields)
+            number: Question(prompt, truth, fen)
             if options is None
-            else QuestionWithOptions(*fields, options=tuple(options))
-            for number, *fields, options in rows.itertuples(index=False)
+            else QuestionWithOptions(prompt, truth, fen, tuple(options))
+            for number, prompt, truth, fen, options in rows.itertuples(index=False)
         }
 
     def prompt(self, problem: Question) -> str:
