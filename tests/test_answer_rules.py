@@ -125,6 +125,15 @@ def test_a_time_is_passed_over_only_if_what_is_left_is_no_number_of_the_question
     )
 
 
+def test_a_marked_sentence_gives_its_result_or_the_number_that_was_not_given():
+    cases = {
+        "Answer: Picking 4 a day gives her 12.": "12",
+        "Answer: In 72 hours she has 3 * 4 = 12.": "12",
+        "Answer: She has 12 and Bob has 30.": None,
+    }
+    assert misread(cases, lambda text: final_answer(text, "number", question=APPLES)) == {}
+
+
 def test_another_language_gives_its_answer_or_none():
     cases = {
         "Die Antwort ist 12.000 Euro.": "12000",

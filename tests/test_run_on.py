@@ -17,6 +17,7 @@ EXAMPLES = "Q: What is the capital of Spain?\nA: Madrid\n\nQ: What is the capita
         (PENS, "The answer is 12.\n\n", "**Problem 2:** Find the largest prime factor."),
         (PENS, "She has 12.\n", "Q: Ann has 8 pens and buys 7 more. How many pens?\nA: 15"),
         (PENS, "#### 12\n\n", "Tom owns 30 goats and sells 4. What remains?\nAnswer: 26"),
+        (PENS, "She has 12.\n", "Question: Seven geese share twelve loaves equally. What remains?"),
         (PENS, "12\n", "User: Thanks!"),
         (PENS, "12", "<|im_start|>user\nAnd Bob?"),
         (PENS, "答案是12。\n\n", "问题：小明有3个苹果，吃了1个，还剩几个？"),

@@ -213,7 +213,7 @@ def test_other_shards_shares_and_counts_give_the_same_samples(finished_run, fold
     assert len(fewer.merge(table(finished_run, "sampling/samples")[names])) == len(fewer) > 0
 
     swaps = run.swaps("m")
-    is_sampled = swaps["significant"] & (swaps["problem"] < 3)
+    is_sampled = swaps["significant"].astype(bool) & (swaps["problem"] < 3)
     assert swaps["distance"].notna().equals(is_sampled)
     assert swaps["confirmed"].notna().equals(is_sampled)
     record = screen(run)

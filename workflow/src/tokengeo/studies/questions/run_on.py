@@ -10,7 +10,7 @@ import re
 
 from tokengeo.forks.thinking import with_thinking_blanked
 
-REACH = 400  # characters of a question that are looked at
+WHOLE_QUESTION_WORDS = 6  # a step on the way is shorter
 
 _OPENER = re.compile(
     r"""(?P<turn>^(?:\#+\ )?(?:human|user|instruction)\ ?:|<\|im_start\|>user|<\|user\|>)
@@ -21,9 +21,9 @@ _OPENER = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _ANSWERED = re.compile(r"answer(?: is|\**:)|\\boxed|^#### ?-?\$?\d|答案", re.I | re.MULTILINE)
-_END_OF_QUESTION = re.compile(r"[?？\n]")
+# A question and the start of its options. The bounds keep time linear, and cut no number in two.
+_QUESTION = re.compile(r"[*\s]{0,20}([^?？\n]{0,400}\d{0,20}).?(\n+\(?A[).].{0,400}\n\(?B[).])?")
 _STATES_A_NUMBER = re.compile(r"(?![#*-]|step).*\d", re.IGNORECASE)  # and is no heading or item
-_OPTIONS = re.compile(r"\n\(?A[).].*\n\(?B[).]")
 _WORD = re.compile(r"\d+|[\u3040-\u9fff]|[^\W\d]{4,}")
 
 
@@ -42,8 +42,9 @@ def new_question_at(prompt: str, completion: str) -> int | None:
         line_before = earlier.rstrip().rpartition("\n")[2].strip()
         if not line_before or line_before.rstrip("*").endswith(":"):
             continue
-        following = text[opener.end() : opener.end() + REACH].lstrip("*\n ")
-        words = _words(_END_OF_QUESTION.split(following, maxsplit=1)[0])
+        question = _QUESTION.match(text, opener.end())
+        assert question is not None
+        words, has_options = _words(question[1]), bool(question[2])
         has_new_number = any(word.isdecimal() for word in words - seen)
         is_mostly_new = 2 * len(words - seen) > len(words)
         if opener["turn"]:
@@ -54,10 +55,11 @@ def new_question_at(prompt: str, completion: str) -> int | None:
             is_new = has_new_number or is_mostly_new
         elif not opener["label"]:
             is_new = False
-        elif is_mostly_new:
-            is_new = has_new_number or bool(_OPTIONS.search(following))
+        elif _STATES_A_NUMBER.match(line_before):
+            is_whole = has_options or len(words) >= WHOLE_QUESTION_WORDS
+            is_new = has_new_number or (is_mostly_new and is_whole)
         else:
-            is_new = has_new_number and bool(_STATES_A_NUMBER.match(line_before))
+            is_new = is_mostly_new and (has_new_number or has_options)
         if is_new:
             return start
     return None

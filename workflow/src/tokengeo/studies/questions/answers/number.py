@@ -102,12 +102,12 @@ def _is_overruled(question: Question, reading: Reading, mark: Mark, text: str) -
 def _marked(question: Question, mark: Mark, language: Language | None) -> Reading | None:
     """None if the mark is a turn of phrase, as in "the answer is found by adding 2 and 3"."""
     found = numerals(plain_text(mark.text))
-    is_working = all(numeral.is_operand for numeral in found)
-    if mark.encloses or not (
-        is_working or _METHOD.search(found[0].before) or _STEP_LABEL.match(mark.text)
-    ):
+    if mark.encloses:
         return _stated(question, found, language)
-    return None
+    if all(numeral.is_operand for numeral in found) or _STEP_LABEL.match(mark.text):
+        return None
+    is_method = _METHOD.search(found[0].before) and not any(n.is_result for n in found)
+    return None if is_method else _stated(question, found, language)
 
 
 def _stated(question: Question, found: list[Numeral], language: Language | None) -> Reading:
@@ -122,7 +122,13 @@ def _stated(question: Question, found: list[Numeral], language: Language | None)
         return AMBIGUOUS if others or follows_words else sole([value_in(language, first)])
     if others and first.value != others[0].value and _BOTH_COUNT.fullmatch(first.after):
         return AMBIGUOUS
-    return _only(question, stated) if follows_words else sole([first.value])
+    given = _given(question) if others else set()
+    # "Answer: The 3 friends pay 12 each" is a sentence, and not an answer with an afterword.
+    if follows_words or (first.value in given and others[-1].is_result):
+        if results := [numeral for numeral in stated if numeral.is_result]:
+            return sole([results[-1].value])
+        return _only(question, [n for n in stated if n.value not in given] or stated)
+    return sole([first.value])
 
 
 def _only(question: Question, found: list[Numeral]) -> Reading:
