@@ -25,6 +25,8 @@ from tokengeo.studies.registry import Config
 CORRECTED = {
     *("letter_prompts", "long_token_prompts", "define_tokens", "define_glitch_tokens"),
     "remove_pieces",
+    *("questions_shard_completions", "questions_sample_continuations", "questions_steer"),
+    "questions_branch_activations",  # which reads their completions
 }
 KEPT = ("shard_completions", "probe_activations", "untrained_activations", "steer")
 
