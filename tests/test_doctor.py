@@ -223,7 +223,7 @@ def checked(finished, tmp_path_factory):
     workspace = finished.clone(tmp_path_factory.mktemp("checked"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CUDA_VISIBLE_DEVICES", "")
-        workspace.run("check_hardware")
+        workspace.run("check_hardware", forcerun={"check_hardware"})
     return workspace
 
 

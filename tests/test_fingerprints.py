@@ -10,7 +10,6 @@ import time
 from collections import Counter
 
 import pytest
-from in_process import MODEL_RULES
 from safetensors.torch import load_file, save_file
 from small_runs import model_jobs
 from workspace import Workspace, assert_same_results, loading_jobs
@@ -72,11 +71,10 @@ def test_outputs_that_are_dated_in_the_future_are_made_again_all_the_same(copy):
 def test_snakemake_restores_small_files_with_no_model_job(copy, finished):
     for deleted in ("setup", "models/neox/model.json", "games/branch/0000.parquet"):
         remove(copy.results / deleted)
-    copy.snakemake("activations")
+    output = copy.snakemake("activations")
+    assert f"logs/{SHARD}.log" in output
+    assert loading_jobs(output) == set()
     assert not model_jobs(copy.finish())
-    logs = [path for rule in MODEL_RULES for path in copy.results.glob(f"logs/{rule}/**/*.log")]
-    assert logs
-    assert [log for log in logs if "Reused from" not in log.read_text()] == []
     assert copy.pending() == set()
     assert_same_results(copy.results, finished.results)
 

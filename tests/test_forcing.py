@@ -170,11 +170,14 @@ def test_a_completion_ends_before_a_new_question_and_is_forced_there(tiny, model
 
 @pytest.mark.slow
 def test_vllm_ends_and_forces_as_transformers_does(tiny, model, next_logits):
-    from test_vllm import ON_CPU, vllm_python
+    from test_vllm import ON_CPU_SECTION, vllm_python
 
     from tokengeo.config.runtime import Runtime
 
-    tokenizer, runtime = Tokenizer(tiny("llama")), Runtime(device="cpu", vllm_python=vllm_python())
+    tokenizer, runtime = (
+        Tokenizer(tiny("llama")),
+        Runtime(device="cpu", vllm_python=vllm_python(), vllm=ON_CPU_SECTION),
+    )
     problems = [encoded(tokenizer, QuestionAsking(CUE, form)) for form in ("number", "letter")]
     forks = [Fork(index, 1, token) for index in (0, 1) for token in range(300, 308)]
 
@@ -182,7 +185,7 @@ def test_vllm_ends_and_forces_as_transformers_does(tiny, model, next_logits):
         return [each.forced for each in (*backend.greedy(problems), *backend.resume(forks))]
 
     settings = tiny("llama"), "float32", LIMITS, 200, runtime
-    with vllm_backend.open_backend(*settings, batch_invariant=False, **ON_CPU) as backend:
+    with vllm_backend.open_backend(*settings) as backend:
         check_run_ons(backend, tokenizer, next_logits)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(vllm_backend, "MOST_ALLOWED", 4)

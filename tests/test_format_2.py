@@ -23,10 +23,9 @@ from tokengeo.studies.registry import Config
 
 # The model stages whose results this release corrects. CHANGELOG.md says why.
 CORRECTED = {
-    *("letter_prompts", "long_token_prompts", "define_tokens", "define_glitch_tokens"),
+    *("letter_prompts", "long_token_prompts", "define_tokens"),
     "remove_pieces",
     *("questions_shard_completions", "questions_sample_continuations", "questions_steer"),
-    "questions_branch_activations",  # which reads their completions
 }
 KEPT = ("shard_completions", "probe_activations", "untrained_activations", "steer")
 

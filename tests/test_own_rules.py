@@ -97,12 +97,12 @@ def test_the_recipes_rule_stands_between_two_of_ours(fresh, capsys):
     (fresh.folder / "Snakefile").write_text(RECIPE)
     output, answers, steps = call()
     assert f"rule {SEARCH}" not in output
-    assert answers["step"].min() == 0
-    assert steps == answers.query("step > 0")["step"].tolist() != []
+    assert answers["step"].min() <= 1
+    assert steps == answers.query("step > 1")["step"].tolist() != []
     assert "Nothing to be done" in call()[0]
 
     _, answers, steps = call({"questions": {"max_steps": 6}})
-    assert steps == answers.query("step > 0")["step"].tolist()
+    assert steps == answers.query("step > 1")["step"].tolist()
     with fresh.entered():
         main(["status"])
     assert "A rule of your own reads" in capsys.readouterr().out

@@ -15,6 +15,7 @@ from tokengeo.errors import UserError
 from tokengeo.notebook import open_run
 from tokengeo.notebook.datasets import open_shards
 from tokengeo.store.arrays import write_arrays
+from tokengeo.store.files import FORMAT_VERSION
 
 
 @pytest.fixture
@@ -66,7 +67,9 @@ def overlapping(tmp_path_factory):
             store.put("embedding", ["token", "dim"], embedding[tokens])
     tokens = [1, 2, 5, 9]
     variables = {"z": (("swap", "dim"), z), "embedding": (("token", "dim"), embedding[tokens])}
-    whole = xr.Dataset(variables, {"token": tokens}, {"layer": 2, "tokengeo_format": 2})
+    whole = xr.Dataset(
+        variables, {"token": tokens}, {"layer": 2, "tokengeo_format": FORMAT_VERSION}
+    )
     return open_shards(sorted(folder.glob("*.zarr"))), whole
 
 
@@ -104,7 +107,7 @@ def test_an_output_of_other_settings_is_refused_with_the_setting(copy):
         run.arrays("holonomy", "llama")
     with pytest.raises(UserError, match=r"0002\.swaps\.parquet has not been made"):
         run.table("completions/swaps", "llama")
-    with pytest.raises(UserError, match="other shards"):
+    with pytest.raises(UserError, match="other files"):
         run.table("answers", "llama")
     assert run.arrays("probes", "llama")["weight"].size
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from datetime import UTC, datetime, timedelta
 
@@ -109,6 +110,5 @@ def test_status_and_clean_leave_it_as_it_is(old, capsys):
     main(["clean", str(old)])
     said = capsys.readouterr().out
     assert sorted(old.rglob("*")) == before
-    (done,) = (line for line in said.splitlines() if line.startswith("Done for neox"))
-    assert "shard_completions" in done
+    assert re.search(r"(\d+) jobs: \1 done\n.*can be read but not continued", said)
     assert "left as it is" in said

@@ -43,7 +43,8 @@ def forks(run):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(report):
+    """After the report, since Snakemake cannot run while Playwright's event loop does."""
     program = (
         shutil.which("chromium")
         or shutil.which("google-chrome")

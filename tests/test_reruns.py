@@ -73,7 +73,7 @@ def jobs(patterns):
         ({"seeds": {"games": 0, "probe_splits": 0, "controls": 0}}, ["report_page"]),
         ({"holonomy": {"epsilon": 0.01}}, [*HOLONOMY, *QUESTION_HOLONOMY]),
         ({"questions": {"sampling": {"temperature": 0.5}}}, ["questions_sample_*", *SAMPLING[1:]]),
-        ({"questions": {"answer": "number"}}, ["read_questions/*", *QUESTION_ANSWERS]),
+        ({"questions": {"answer": r"(\w+)"}}, ["read_questions/*", *QUESTION_ANSWERS]),
         ({"stockfish": {"nodes": 5}}, ["score_moves/*", "score_legal_moves", *TABLES]),
         ({"plots": {"dpi": 50}}, ALL_FIGURES),
         ({"branching": {"answer": "parse"}}, ANSWERS),

@@ -18,14 +18,15 @@ from tokengeo.store.writer import WRITER, lock_run
 def clean_runs(folders: Sequence[Path], dry_run: bool) -> None:
     """The runs must share a parent folder."""
     with ExitStack() as locks:
-        for folder in () if dry_run else folders:
+        current = [folder for folder in folders if (folder / WRITER).is_file()]
+        for folder in () if dry_run else current:
             locks.callback(lock_run(folder).release)
         wanted = set(_settings_of_unfinished_jobs(folders[0].parent))
         for folder in folders:
-            if (folder / WRITER).is_file():
+            if folder in current:
                 _clean(FingerprintedInventory(folder), wanted, dry_run)
             else:
-                print(f"{folder}: left as it is, since it is in another format. Continue it first.")
+                print(f"{folder}: left as it is, since it is in an older format.")
 
 
 def _settings_of_unfinished_jobs(results: Path) -> Iterator[str]:

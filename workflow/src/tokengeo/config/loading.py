@@ -5,6 +5,7 @@ import json
 import re
 import reprlib
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -24,6 +25,7 @@ _SHORT.maxstring, _SHORT.maxlevel = 200, 2
 _NUMBER_OR_BOOLEAN = re.compile(
     r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?|true|false|yes|no|on|off", re.IGNORECASE
 )
+_decoded = lru_cache(maxsize=16)(decoded)  # every shard's settings read the templates
 
 
 def parse_config(raw: Mapping[str, Any], schema: type[Schema]) -> Schema:
@@ -75,7 +77,7 @@ def all_keys(section: type[Section], prefix: str = "") -> Iterator[tuple[str, Fi
 def read_text(path: Path) -> str:
     """A user's text file, with or without a byte-order mark and with any line ends."""
     with decompressed(path) as file:
-        return decoded(file.read())
+        return _decoded(file.read())
 
 
 def read_yaml(path: Path, schema: type[Section]) -> dict[str, Any]:

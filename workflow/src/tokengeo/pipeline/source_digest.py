@@ -3,14 +3,18 @@
 import ast
 import hashlib
 import importlib.util
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
+import platformdirs
+
 from tokengeo.paths import PACKAGE
-from tokengeo.store.checksums import digest_of
+from tokengeo.store.checksums import checksum, digest_of
 
 # These reach a result only through a stage's settings, which have their own place in a fingerprint.
 UNTRACKED = (
@@ -73,6 +77,25 @@ def _path_of(module: str, package: Path) -> Path | None:
 
 @cache
 def _read(path: Path, module: str) -> _Module:
+    """Parsing every stage takes seconds, so the user's cache remembers each file's contents."""
+    name = digest_of([module, path.name, checksum(path), _own_checksum()])
+    memo = platformdirs.user_cache_path("tokengeo") / "sources" / name
+    with suppress(OSError, ValueError):
+        digest, imports = json.loads(memo.read_bytes())
+        return _Module(digest, frozenset(imports))
+    found = _parse(path, module)
+    with suppress(OSError):  # a read-only home folder costs only time
+        memo.parent.mkdir(parents=True, exist_ok=True)
+        memo.write_text(json.dumps([found.digest, sorted(found.imports)]))
+    return found
+
+
+@cache
+def _own_checksum() -> str:
+    return checksum(Path(__file__))
+
+
+def _parse(path: Path, module: str) -> _Module:
     tree = ast.parse(path.read_bytes())
     parent = module if path.name == "__init__.py" else module.rpartition(".")[0]
     imports: set[str] = set()

@@ -77,6 +77,7 @@ class Pipeline:
         if not self._is_planned:
             self._is_planned = True
             self.snakemake.lift_default_rate_limit()
+            self.snakemake.keep_config_from_nodes(Config.model_fields)
             names = self._follow_written_rules()
             forced = self.snakemake.forced()
             self._schedule = Schedule(

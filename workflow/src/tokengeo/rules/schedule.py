@@ -123,7 +123,8 @@ class Schedule:
         files = [file for member in bundle for file in graph.gates(member)]
         files += [file for member in bundle[1:] for file in graph.inputs(member)]
         names = {member.name for member in bundle}
-        return list(dict.fromkeys(file.path for file in files if file.maker not in names))
+        paths = [file.path for file in files if file.maker not in names]
+        return list(dict.fromkeys([*paths, *self._waited_before(job)]))
 
     def links_only(self, job: PlannedJob) -> bool:
         """Whether the job will find all that it is to make in a store."""
@@ -179,7 +180,7 @@ class Schedule:
     def _waited_before(self, job: PlannedJob) -> list[str]:
         """Without our profile, Snakemake repeats a job whose list of files is not what it was."""
         receipt = self.statuses[job].receipt
-        if not (receipt and self.is_idle(job)):
+        if not receipt or self.statuses[job].action is not Action.NOTHING:
             return []
 
         def sets_off_nothing(path: str) -> bool:
@@ -188,7 +189,8 @@ class Schedule:
             made = self.statuses[maker].receipt
             # One that was made since may have waited for this job in its turn.
             is_earlier = made and (maker.stage.is_gate or made.invocation <= receipt.invocation)
-            return bool(is_earlier and self.is_idle(maker) and (self._folder / path).exists())
+            are_idle = self.is_idle(job) and self.is_idle(maker)
+            return bool(is_earlier and are_idle and (self._folder / path).exists())
 
         return list(filter(sets_off_nothing, receipt.waited_for))
 

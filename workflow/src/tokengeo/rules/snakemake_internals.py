@@ -9,15 +9,17 @@ Its manual gives a Snakefile no way to learn these things, so `pyproject.toml` p
 - Which inputs `use rule ... with` has replaced, since they are part of a fingerprint.
 - Which config files were read, and the profile's partitions.
 
-Only `lift_default_rate_limit` changes anything, since no flag or profile can turn that limit off.
+The last two methods change a setting, each for a fault of Snakemake's that no flag avoids.
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's: jobs, in so many seconds
+_FRAGILE = re.compile(r"""['"`$\\\n]""")
 
 
 class Internals:
@@ -115,6 +117,18 @@ class Internals:
         limit = settings and settings.max_jobs_per_timespan
         if limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
             settings.max_jobs_per_timespan = None
+
+    def keep_config_from_nodes(self, keys: Collection[str]) -> None:
+        """Leave these keys of `--config` out of a job's command line, if they hold a quote or `$`.
+
+        The shells on the way would break it, and a node has our config from the login node.
+        """
+        settings = self._workflow.config_settings
+        settings.config_args = [
+            argument
+            for argument in settings.config_args or ()
+            if argument.partition("=")[0] not in keys or not _FRAGILE.search(argument)
+        ]
 
 
 def _as_in_rules(names: Collection[str]) -> set[str]:

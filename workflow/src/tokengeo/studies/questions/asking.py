@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from tokengeo.forks.task import Choices, Cue, NumberCue
-from tokengeo.studies.questions.answers.options import QuestionWithOptions, options_of
+from tokengeo.studies.questions.answers.options import options_of
 from tokengeo.studies.questions.answers.rule import Form
 from tokengeo.studies.questions.answers.rules import NAMED
 from tokengeo.studies.questions.config import QuestionsConfig
@@ -35,9 +35,7 @@ class QuestionAsking:
         rows = table.reindex(columns=["question", "prompt", "truth", "fen", "options"])
         rows = rows.astype(object).where(rows.notna(), None)
         return {
-            number: Question(prompt, truth, fen)
-            if options is None
-            else QuestionWithOptions(prompt, truth, fen, tuple(options))
+            number: Question(prompt, truth, fen, () if options is None else tuple(options))
             for number, prompt, truth, fen, options in rows.itertuples(index=False)
         }
 

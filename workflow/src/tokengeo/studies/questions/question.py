@@ -10,3 +10,4 @@ class Question:
     prompt: str
     truth: str | None = None  # in the form in which its rule stores answers
     fen: str | None = None  # the position, for the rule `move`
+    options: tuple[str, ...] = ()  # in the order shown, if the file gives them apart from the text

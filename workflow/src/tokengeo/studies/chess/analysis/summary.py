@@ -50,7 +50,7 @@ def summarise(results: ChessResults, tables: Mapping[str, pd.DataFrame]) -> dict
     }
 
 
-def _moments(values: "pd.Series[float]") -> dict[str, float | None]:
+def _moments(values: "pd.Series[float]") -> dict[str, Any]:
     known = values.dropna()
     return {"count": len(known), "mean": number(known.mean()), "sd": number(known.std())}
 
@@ -69,7 +69,7 @@ def _probes(scores: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _couplings(vectors: pd.DataFrame) -> dict[str, float | None]:
+def _couplings(vectors: pd.DataFrame) -> dict[str, Any]:
     return {
         "median_max_active": _median(vectors["max_active"]),
         "median_max_bulk": _median(vectors["max_bulk"]),

@@ -1,7 +1,6 @@
 """The options of a multiple-choice question."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 from string import ascii_uppercase
 
@@ -11,17 +10,9 @@ from tokengeo.studies.questions.question import Question
 _LABEL = re.compile(r"^(?P<line>[ *-]{0,4})\(?([A-Z])[).:]|(?<=\s)\(?([A-Z])\)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class QuestionWithOptions(Question):
-    """One whose file gives its options apart from its text."""
-
-    options: tuple[str, ...] = ()  # in the order shown
-
-
 def options_of(question: Question) -> dict[str, str]:
     """The text of each option by its letter. Empty if they are neither given nor listed."""
-    given = question.options if isinstance(question, QuestionWithOptions) else ()
-    return dict(zip(ascii_uppercase, given or _listed(question.prompt), strict=False))
+    return dict(zip(ascii_uppercase, question.options or _listed(question.prompt), strict=False))
 
 
 def _listed(prompt: str) -> list[str]:

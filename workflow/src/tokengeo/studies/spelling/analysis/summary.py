@@ -73,7 +73,7 @@ def summarise(
     }
 
 
-def _accuracy(roman: pd.DataFrame, rule: str) -> dict[str, float | None]:
+def _accuracy(roman: pd.DataFrame, rule: str) -> dict[str, Any]:
     """The share of all-Roman tokens whose first letter one rule gets right."""
     right = roman[rule] == roman["first_letter"]
     return {"held_out": number(right[roman["held_out"]].mean()), "all": number(right.mean())}

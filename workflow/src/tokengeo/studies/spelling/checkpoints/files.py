@@ -1,6 +1,6 @@
 """Which files make a checkpoint, and whether those of one model can be compared."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +16,6 @@ from tokengeo.studies.spelling.config import SpellingConfig, SpellingModel
 from tokengeo.studies.spelling.tokens import require_every_letter, token_table
 
 _TOKENIZER_FILES = ("*token*.json", "vocab.*", "merges.txt", "*.model")
-# A trainer also saves its optimiser, which is larger than the model and need not be read or kept.
-_MODEL_FILES = ("config.json", "model*.safetensors*", "pytorch_model*.bin*", *_TOKENIZER_FILES)
 
 
 @dataclass(frozen=True)
@@ -30,23 +28,15 @@ class CheckpointFiles:
     @classmethod
     def of(cls, model: SpellingModel, checkpoint: Checkpoint) -> "CheckpointFiles":
         """A folder that was saved without a tokenizer takes that of the model's `source`."""
-        weights = _identify(checkpoint.source, checkpoint.revision, _MODEL_FILES)
+        weights = ModelSource.of(checkpoint.source, checkpoint.revision)
         folder = Path(checkpoint.source).expanduser()
-        if checkpoint.source in model.checkpoints and not _files(folder, _TOKENIZER_FILES):
-            return cls(weights, _identify(model.source, model.revision, _TOKENIZER_FILES))
+        if checkpoint.source in model.checkpoints and not _tokenizer_files(folder):
+            return cls(weights, ModelSource.of(model.source, model.revision))
         return cls(weights, weights)
 
 
-def _identify(source: str, revision: str | None, patterns: Iterable[str]) -> ModelSource:
-    folder = Path(source).expanduser()
-    if not folder.is_dir():
-        return ModelSource.of(source, revision)
-    return ModelSource(source, revision, files_checksum(folder, _files(folder, patterns)))
-
-
-def _files(folder: Path, patterns: Iterable[str]) -> list[Path]:
-    found = (file for pattern in patterns for file in folder.glob(pattern))
-    return [file for file in found if file.is_file() and not file.name.startswith(".")]
+def _tokenizer_files(folder: Path) -> list[Path]:
+    return [file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern)]
 
 
 def small_files(files: ModelSource) -> tuple[Path, str | None]:
@@ -96,7 +86,7 @@ def check_checkpoints(config: SpellingConfig, job: Wildcards) -> None:
         files = CheckpointFiles.of(model, checkpoint)
         rows = EmbeddingMatrix(small_files(files.weights)[0]).rows
         folder, _ = small_files(files.tokenizer)
-        vocabulary = (files_checksum(folder, _files(folder, _TOKENIZER_FILES)), rows)
+        vocabulary = (files_checksum(folder, _tokenizer_files(folder)), rows)
         if vocabulary not in seen:
             seen.add(vocabulary)
             tokens_by_label[checkpoint.label] = read_roman_tokens(folder, rows)
