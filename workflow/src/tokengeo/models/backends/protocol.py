@@ -73,11 +73,28 @@ class Fork(NamedTuple):
     token: int
 
 
-class Draw(NamedTuple):
-    """How one continuation is sampled: from the full distribution, with a seed of its own."""
+class Decoding(NamedTuple):
+    """How tokens are drawn: the temperature applies first, then `top_k`, then `top_p`."""
 
-    seed: int
-    temperature: float
+    temperature: float = 1.0
+    top_p: float = 1.0  # keeps the fewest likeliest tokens that have this much probability
+    top_k: int | None = None
+
+
+class Draw(NamedTuple):
+    """Keep `step` tokens of a problem's completion, add `token` if there is one, and sample on."""
+
+    problem: int
+    step: int
+    token: int | None
+    seed: int  # all that its random numbers depend on
+
+
+class Scored(NamedTuple):
+    """The model's own probabilities at one step of a given completion."""
+
+    taken: float  # of the completion's token
+    likeliest: list[Candidate]  # in order, with that token if it is among them
 
 
 @dataclass
@@ -157,6 +174,10 @@ class Backend(Protocol):
         """Greedily finish forks of the problems in the latest call of `greedy`."""
         ...
 
-    def sample(self, forks: Sequence[Fork], draws: Sequence[Draw]) -> list[Completion]:
-        """Like `resume`, but each fork is finished by its draw. Answers are forced greedily."""
+    def score(self, listed: int) -> list[list[Scored]]:
+        """Each step of each adopted completion, with its `listed` likeliest tokens."""
+        ...
+
+    def sample(self, draws: Sequence[Draw], decoding: Decoding) -> list[Completion]:
+        """Continue the adopted completions, which may be empty. Answers are forced greedily."""
         ...
