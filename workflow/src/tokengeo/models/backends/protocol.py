@@ -178,6 +178,11 @@ class Backend(Protocol):
         """Each step of each adopted completion, with its `listed` likeliest tokens."""
         ...
 
-    def sample(self, draws: Sequence[Draw], decoding: Decoding) -> list[Completion]:
-        """Continue the adopted completions, which may be empty. Answers are forced greedily."""
+    def sample(
+        self, draws: Sequence[Draw], decoding: Decoding, advance: Callable[[int], object]
+    ) -> list[Completion]:
+        """Continue the adopted completions, which may be empty. Answers are forced greedily.
+
+        It shows no progress, but tells `advance` of the tokens that it has sampled, as it goes.
+        """
         ...

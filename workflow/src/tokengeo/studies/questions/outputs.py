@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from tokengeo.forks.conversation import PREFILL, TURNS
+from tokengeo.forks.curves.outputs import CurveOutputs
 from tokengeo.forks.outputs import ForkOutputs
 from tokengeo.forks.sampling.outputs import SamplingOutputs
 from tokengeo.store.outputs import FLAG, TEXT, Column, Record, Table
@@ -10,6 +11,7 @@ from tokengeo.store.outputs import FLAG, TEXT, Column, Record, Table
 FOLDER = "models/{model}/questions"
 FORKS = ForkOutputs(FOLDER, problem="question", answer="answer", ranked=True)
 SAMPLING = SamplingOutputs(FORKS)
+CURVES = CurveOutputs(FORKS)
 
 _PROMPT = Column("prompt", TEXT, "What the model is asked, before any chat template")
 _OPTIONS = Column(
