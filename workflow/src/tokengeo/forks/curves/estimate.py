@@ -4,11 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import special
 
+from tokengeo.forks.curves import confirmation
+from tokengeo.forks.curves.allocation import fork_share
 from tokengeo.forks.curves.base import Answer, Base, Sample, Start
+from tokengeo.forks.curves.costs import cost_by_step, spent
+from tokengeo.forks.curves.posterior import (
+    Posterior,
+    chain_of,
+    leading_posterior,
+    posterior,
+)
+from tokengeo.forks.curves.tally import Floats, Tally, contrasted, tally
 
-Floats = NDArray[np.float64]
+_LEVELS = special.ndtr(np.linspace(-4, 4, 17))
+_ENDS = 0.025, 0.975
 
 
 @dataclass(frozen=True)
@@ -43,4 +54,84 @@ class Curve:
 
 def estimate(base: Base, samples: Sequence[Sample]) -> Curve:
     """`samples` are in the order in which they were drawn. The same ones give the same curve."""
-    raise NotImplementedError
+    counted = tally(base, samples)
+    _, leap_rate = leading_posterior(base, counted)
+    belief = posterior(chain_of(base, counted, np.eye(len(counted.answers))), leap_rate)
+    probability, low, high = _curve(base, belief)
+    contrasts = _contrasts(base, counted, belief)
+    detectable = _detectable_size(base, samples, counted)
+    return Curve(counted.answers, probability, low, high, contrasts, detectable)
+
+
+def _curve(base: Base, belief: Posterior) -> tuple[Floats, Floats, Floats]:
+    """The estimate with the least expected total variation distance, and its intervals.
+
+    That estimate takes every answer at the same quantile: the one at which they sum to 1.
+    """
+    edges = belief.chain.grid.edges
+    cumulative = belief.density.cumsum(axis=2)
+
+    def quantile(level: float) -> Floats:
+        cell = (cumulative < level).sum(axis=2, keepdims=True).clip(max=len(edges) - 2)
+        above = np.take_along_axis(cumulative, cell, 2) - level
+        mass = np.take_along_axis(belief.density, cell, 2).clip(1e-300)
+        value = edges[cell + 1] - (above / mass).clip(0, 1) * np.diff(edges)[cell]
+        return value[..., 0]  # type: ignore[no-any-return]
+
+    quantiles = np.stack([quantile(level) for level in _LEVELS])
+    totals = quantiles.sum(axis=2)
+    upper = (totals < 1).sum(axis=0).clip(1, len(_LEVELS) - 1)
+    nodes = np.arange(len(upper))
+    under, over = totals[upper - 1, nodes], totals[upper, nodes]
+    part = ((1 - under) / (over - under).clip(1e-12)).clip(0, 1)[:, None]
+    middle = (1 - part) * quantiles[upper - 1, nodes] + part * quantiles[upper, nodes]
+    middle /= middle.sum(axis=1, keepdims=True)
+
+    # A sample follows the rest of the base with a known chance, and then has the base's answer.
+    follows = np.cumprod([1, *(step.taken for step in reversed(base.steps))])[::-1, None]
+    least = follows * (np.arange(middle.shape[1]) == 0)
+    at_steps = belief.chain.node_of_step
+    rest = (middle[at_steps] - least).clip(1e-300)
+    probability = least + (1 - follows) * rest / rest.sum(axis=1, keepdims=True)
+    low, high = (quantile(level)[at_steps].clip(least, least + 1 - follows) for level in _ENDS)
+    return probability, np.minimum(low, probability), np.maximum(high, probability)
+
+
+def _contrasts(base: Base, counted: Tally, belief: Posterior) -> list[Contrast]:
+    found = confirmation.find_forks(base, counted)
+    answering = confirmation.find_differences_in_answering(base, counted)
+    link_of = {link.start: index for index, link in enumerate(belief.chain.links)}
+    at_steps = belief.x[belief.chain.node_of_step]
+    is_answer = np.arange(len(counted.answers)) != counted.no_answer
+    contrasts = []
+    for index, other in enumerate(contrasted(base)):
+        after_taken = _scaled(at_steps[other.step + 1])
+        after_other = _scaled(
+            at_steps[other.step] if base.by_sentence else belief.d[link_of[other]]
+        )
+        size, low, high = confirmation.distance(*confirmation.sides(base, counted, other, True))
+        if found.pairs[index] < confirmation.LEAST_PAIRS:
+            # So few samples say less than the curve around them does.
+            gap = _scaled(after_taken[is_answer]) - _scaled(after_other[is_answer])
+            size = min(max(float(abs(gap).sum() / 2), low), high)
+        verdicts = bool(found.is_fork[index]), bool(answering[index])
+        contrasts.append(Contrast(other, after_taken, after_other, size, low, high, *verdicts))
+    return contrasts
+
+
+def _scaled(means: Floats) -> Floats:
+    positive = means.clip(1e-300)
+    return positive / positive.sum()  # type: ignore[no-any-return]
+
+
+def _detectable_size(base: Base, samples: Sequence[Sample], counted: Tally) -> float | None:
+    others = contrasted(base)
+    share = fork_share(spent(samples) / max(base.length, 1))
+    if not others or not share:
+        return None
+    cost = np.median(cost_by_step(base, samples)[[other.step for other in others]])
+    pairs = share * spent(samples) / (2 * cost)
+    looks = np.median([len(counted.answered(other)) for other in others])
+    to_confirm = (confirmation.evidence_needed(len(others)) + 6) / pairs
+    size = float(np.sqrt(max(to_confirm, 2 / max(looks, 1e-9))))
+    return max(size, 0.25) if size <= 1 else None
