@@ -32,10 +32,10 @@ def next_starts(base: Base, samples: Sequence[Sample], budget: float) -> list[St
     tokens = min(max(tokens, costs.max()), left)
     counted = tally(base, samples)
     belief = covariance(leading_posterior(base, counted)[0])
-    share = fork_share(budget / base.length)
-    starts = _for_forks(base, counted, belief, costs, tokens, share, left)
+    starts = _for_forks(base, counted, belief, costs, tokens, budget, left)
     tokens -= sum(costs[start.step] for start in starts)
-    return sorted(starts + _for_curve(base, belief, costs, tokens, starts), key=_in_order)
+    shift = (0.5 + len(samples) * 0.618) % 1  # so that every step has its turn as a target
+    return sorted(starts + _for_curve(base, belief, costs, tokens, starts, shift), key=_in_order)
 
 
 def _in_order(start: Start) -> tuple[int, int]:
@@ -44,7 +44,7 @@ def _in_order(start: Start) -> tuple[int, int]:
 
 def fork_share(multiple: float) -> float:
     """The part of a round that looks for forks, given the budget as a multiple of the length."""
-    return float(np.interp(multiple, [50, 200], [0, 0.6]))
+    return float(np.interp(multiple, [50, 200, 400], [0, 0.7, 0.8]))
 
 
 def _for_forks(
@@ -53,7 +53,7 @@ def _for_forks(
     belief: Covariance,
     costs: Floats,
     tokens: float,
-    share: float,
+    budget: float,
     left: float,
 ) -> list[Start]:
     """Samples that confirm promising contrasts, then samples that look for more of them."""
@@ -69,13 +69,16 @@ def _for_forks(
     cost = costs[[start.step for start in others]]
     # A fork of size s gains about s² of log wealth a pair, and one of size 1 gains log 4.
     missing = evidence_needed(len(others), int(found.is_fork.sum())) - found.evidence
-    needed = (missing.clip(0) + 1.5) / np.maximum(promise + 0.4 * promise**2, 0.03)
+    needed = (missing.clip(0) + 1.5) / np.maximum(promise + 0.4 * promise**2, 0.15)
     worth = np.where(found.is_fork, 0, promise / (cost + _OVERHEAD))
 
     bought: Counter[Start] = Counter()
-    room = tokens * min(share + 0.3, 0.9) if share else 0
-    affordable = 2 * needed * cost <= left * min(2 * share, 0.9)
-    promising = (promise >= _PROMISING) & (worth > 0)
+    share = fork_share(budget / base.length)
+    room = tokens * min(share + 0.4, 0.95)
+    affordable = 2 * needed * cost <= left * min(0.15 + 2 * share, 1.5)
+    # Towards the end no new suspect could be confirmed, so lesser ones are followed up.
+    least = _PROMISING * (min(0.15 + 1.5 * left / budget, 1) if share > 0.3 else 1)
+    promising = (promise >= least) & (worth > 0)
     for index in np.argsort(-worth / needed, kind="stable"):
         if not (promising[index] and affordable[index]):
             continue
@@ -104,16 +107,17 @@ def _for_forks(
 
 
 def _for_curve(
-    base: Base, belief: Covariance, costs: Floats, tokens: float, planned: list[Start]
+    base: Base, belief: Covariance, costs: Floats, tokens: float, planned: list[Start], shift: float
 ) -> list[Start]:
     """Greedily, the samples that take most from the curve's expected error for each token."""
     # Of the steps that share a node, the last is the cheapest.
     by_item = {item: start for start, item in belief.item_of.items() if start.step < len(costs)}
+    by_item.pop(0, None)  # the base's end, which is known
+    if not by_item:
+        return []
     starts, items = list(by_item.values()), np.array(list(by_item))
     cost = costs[[start.step for start in starts]]
-    steps = ((np.arange(_TARGETS) + 0.5) * len(base.steps) / _TARGETS).astype(int)
-    if tokens > 4 * costs.sum():
-        steps = np.arange(len(base.steps))
+    steps = ((np.arange(_TARGETS) + shift) * len(base.steps) / _TARGETS).astype(int)
     targets = np.array([belief.item_of[Start(step)] for step in steps])
     with_targets = belief.between(items[:, None], targets)
     variance, of_targets = belief.variance[items], belief.variance[targets]
@@ -132,7 +136,8 @@ def _for_curve(
 
     index_of = {item: index for index, item in enumerate(by_item)}
     for start, count in Counter(planned).most_common(_PICKS):
-        expect(index_of[belief.item_of[start]], count)
+        if belief.item_of[start]:
+            expect(index_of[belief.item_of[start]], count)
     counts = np.ceil(tokens / _PICKS / (cost + _OVERHEAD)).clip(1)
     chosen: list[Start] = []
     while (fits := cost <= tokens).any():

@@ -15,6 +15,7 @@ FALSE_DISCOVERY_RATE = 0.1
 LEAST_SIZE = 0.15  # a smaller difference may be real, but 200 fresh samples would not show it
 LEAST_MOVED = 0.1
 LEAST_PAIRS = 6  # fewer cannot reach any threshold worth the name
+_RARE = 3  # samples of an answer on both sides together
 _CAUTIONS = np.array([[0.25], [1.0], [4.0]])  # counts that a bet imagines on both sides
 
 
@@ -142,17 +143,21 @@ def distance(first: Integers, second: Integers) -> Size:
     n, m = len(first), len(second)
     if min(n, m) < 2:
         return Size(0.0, 0.0, 1.0)
-    a, b = _counts([first, second])
-    p, q = a / n, b / m
-    for_first = np.sign((a - 1) * (m - 1) - b * (n - 1)) / 2
-    for_second = np.sign((b - 1) * (n - 1) - a * (m - 1)) / 2
-    value = float(p * (1 - q) @ for_first + q * (1 - p) @ for_second)
 
     def margin(hits: float, misses: float) -> float:
         """Agresti and Caffo's, for the difference of two proportions."""
         rates = np.array([(hits + 1) / (n + 2), (misses + 1) / (m + 2)])
         return float(special.ndtri(0.975) * np.sqrt(rates * (1 - rates) @ [1 / n, 1 / m]))
 
+    a, b = _counts([first, second])
+    more = a / n > b / m
+    high = (a / n - b / m)[more].sum() + margin(a[more].sum(), b[more].sum())
+    # Rare answers cannot be told apart, but one side may well have more of them.
+    rare = a + b <= _RARE
+    a, b = (np.append(side[~rare], side[rare].sum()) for side in (a, b))
+    p, q = a / n, b / m
+    for_first = np.sign((a - 1) * (m - 1) - b * (n - 1)) / 2
+    for_second = np.sign((b - 1) * (n - 1) - a * (m - 1)) / 2
+    value = float(p * (1 - q) @ for_first + q * (1 - p) @ for_second)
     low = value - margin(a @ (0.5 + for_first), b @ (0.5 - for_second))
-    high = abs(p - q).sum() / 2 + margin(a[p > q].sum(), b[p > q].sum())
     return Size(max(value, 0.0), max(low, 0.0), min(float(high), 1.0))

@@ -5,6 +5,7 @@ From the base's end to its start, each deviation is mixed into the curve with it
 deviations, and whose nodes include the curve at every step.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,6 +36,12 @@ class Chain:
     at_nodes: dict[int, Floats]  # likelihoods, [group, grid]
     at_links: dict[int, Floats]
     shares: Floats  # each group's, of all samples; the first has the base's answer
+    last_tokens: int  # the length of the step that link 0 belongs to, if that is the last; or 1
+
+    def kernel(self, usual: Floats, link: int) -> Floats:
+        if link or self.last_tokens <= 1:
+            return usual
+        return prior.last_kernel(self.grid, usual, self.shares, self.last_tokens)
 
 
 @dataclass(frozen=True)
@@ -51,20 +58,20 @@ class Posterior:
 
 
 def leading_posterior(base: Base, tally: Tally) -> tuple[Posterior, float]:
-    """Of the commonest answers and of all others together, with the likeliest rate of leaps."""
+    """Of the commonest answers and of all others together, with the rate of leaps that they show."""
     order = np.argsort(-tally.totals[1:], kind="stable") + 1
     group = np.zeros(len(tally.answers), np.int64)
     group[order] = np.minimum(np.arange(1, len(group)), LEADING)
     chain = chain_of(base, tally, np.eye(group.max() + 1)[group])
-    runs = {rate: _forward(chain, rate) for rate in prior.LEAP_RATES}
+    rates, weights = np.array(list(prior.LEAP_RATES.items())).T
+    filtered, evidence = _forward(chain, rates)
     # Every sample is counted by its own group and against the others, so about twice.
-    repeats = min(len(chain.shares), 2)
-    rate = max(runs, key=lambda rate: runs[rate][1] / repeats + np.log(prior.LEAP_RATES[rate]))
-    return _backward(chain, rate, runs[rate][0]), rate
+    best = np.argmax(evidence / min(len(chain.shares), 2) + np.log(weights))
+    return _backward(chain, rates[best], filtered[:, best]), rates[best]
 
 
 def posterior(chain: Chain, leap_rate: float) -> Posterior:
-    return _backward(chain, leap_rate, _forward(chain, leap_rate)[0])
+    return _backward(chain, leap_rate, _forward(chain, np.array([leap_rate]))[0][:, 0])
 
 
 def chain_of(base: Base, tally: Tally, members: Floats) -> Chain:
@@ -76,7 +83,7 @@ def chain_of(base: Base, tally: Tally, members: Floats) -> Chain:
         hits = (counts @ members)[:, None]
         log = special.xlogy(hits, grid.points) + special.xlog1py(counts.sum() - hits, -grid.points)
         # The floor leaves a way through for samples that the base's probabilities rule out.
-        return np.exp((log - log.max(axis=1, keepdims=True)).clip(-200))  # type: ignore[no-any-return]
+        return np.exp((log - log.max(axis=1, keepdims=True)).clip(-100))  # type: ignore[no-any-return]
 
     by_node: dict[int, Floats] = {}
     for start in tally.drawn:
@@ -90,7 +97,10 @@ def chain_of(base: Base, tally: Tally, members: Floats) -> Chain:
     }
     at_nodes = {node: likelihood(counts) for node, counts in by_node.items()}
     shares = tally.totals @ members / max(tally.totals.sum(), 1)
-    return Chain(grid, links, node_of_step, at_nodes, at_links, shares)
+    last_tokens = base.length - base.steps[-1].place if links and node_of_step[-2] else 1
+    if last_tokens > 1:  # it has a kernel of its own, as a link with samples may
+        at_links.setdefault(0, np.ones((len(shares), len(grid.points))))
+    return Chain(grid, links, node_of_step, at_nodes, at_links, shares, last_tokens)
 
 
 def _links(base: Base, least: float) -> tuple[list[Link], Integers]:
@@ -113,29 +123,32 @@ def _links(base: Base, least: float) -> tuple[list[Link], Integers]:
 
 def _rounded(weight: float) -> float:
     """Links without samples share their matrices with those within a tenth of their weight."""
-    return float(1.2 ** round(np.log(max(weight, 1e-4)) / np.log(1.2)))
+    return float(1.2 ** round(math.log(max(weight, 1e-4), 1.2)))
 
 
-def _forward(chain: Chain, leap_rate: float) -> tuple[Floats, float]:
-    """Each node given the samples up to it, and the log of the evidence."""
-    grid, groups = chain.grid, len(chain.shares)
-    weights = prior.kernel_weights(chain.shares, leap_rate)
+def _forward(chain: Chain, leap_rates: Floats) -> tuple[Floats, Floats]:
+    """`[node, rate, group, grid]`: each node given the samples up to it. And each rate's evidence."""
+    grid = chain.grid
+    weights = np.stack([prior.kernel_weights(chain.shares, rate) for rate in leap_rates])
     kernel = np.tensordot(weights, grid.kernels, 1)
-    filtered = np.zeros((len(chain.links) + 1, groups, len(grid.points)))
-    filtered[0, 0, -1] = filtered[0, 1:, 0] = 1
-    evidence = 0.0
+    filtered = np.zeros((len(chain.links) + 1, *kernel.shape[:3]))
+    filtered[0, :, 0, -1] = filtered[0, :, 1:, 0] = 1
+    rows = len(leap_rates) * len(chain.shares)
+    evidence = np.zeros(len(leap_rates))
     for index, (weight, _) in enumerate(chain.links):
         if index in chain.at_links:
-            joint = kernel * filtered[index, :, :, None] * chain.at_links[index][:, None]
-            mixed = joint.reshape(groups, -1) @ prior.mixing(grid, weight)
+            joint = chain.kernel(kernel, index) * filtered[index, ..., None]
+            joint *= chain.at_links[index][:, None]
+            mixed = (prior.mixing(grid, weight).gather @ joint.reshape(rows, -1).T).T
         else:
-            by_kernel = weights[:, :, None] * filtered[index, :, None]
-            mixed = by_kernel.reshape(groups, -1) @ prior.transitions(grid, _rounded(weight))[0]
+            by_kernel = weights[..., None] * filtered[index, :, :, None]
+            mixed = by_kernel.reshape(rows, -1) @ prior.transitions(grid, _rounded(weight))[0]
+        mixed = mixed.reshape(filtered.shape[1:])
         if index + 1 in chain.at_nodes:
             mixed *= chain.at_nodes[index + 1]
         if index in chain.at_links or index + 1 in chain.at_nodes:
-            total = mixed.sum(axis=1, keepdims=True)
-            evidence += np.log(total).sum()
+            total = mixed.sum(axis=2, keepdims=True)
+            evidence += np.log(total).sum(axis=(1, 2))
             mixed /= total
         filtered[index + 1] = mixed
     return filtered, evidence
@@ -154,12 +167,12 @@ def _backward(chain: Chain, leap_rate: float, filtered: Floats) -> Posterior:
         if index + 1 in chain.at_nodes:
             later = later * chain.at_nodes[index + 1]
         if index in chain.at_links:
-            reached = (prior.mixing(grid, weight) @ later.T).T.reshape(kernel.shape)
-            by_power = (kernel * reached) @ (chain.at_links[index][:, :, None] * powers)
-            by_power = by_power.transpose(0, 2, 1)
+            reached = (prior.mixing(grid, weight).spread @ later.T).T.reshape(kernel.shape)
+            likelihood = chain.at_links[index][:, :, None] * powers
+            by_power = ((chain.kernel(kernel, index) * reached) @ likelihood).transpose(0, 2, 1)
         else:
             by_kernel = later @ prior.transitions(grid, _rounded(weight)).reshape(-1, size).T
-            by_power = (weights[:, None, None] @ by_kernel.reshape(groups, 3, 3, size))[:, :, 0]
+            by_power = (weights[:, None, None] @ by_kernel.reshape(groups, 3, -1, size))[:, :, 0]
         later = by_power[:, 0] / by_power[:, 0].max(axis=1, keepdims=True)
         moments[index] = (by_power * filtered[index, :, None]) @ powers
         density[index] *= later

@@ -1,24 +1,26 @@
 """What is expected of a deviation from the base before it is sampled, on a grid of probabilities.
 
-One answer is followed at a time. If it has probability `x` on the base's side, it has `d` after the
-deviation. Mostly `d` is near `x`. Now and then a share of all continuations leaps to one answer.
+A deviation hands some share of all continuations to one answer. In a *drift*, that answer is drawn
+from the base's side, so nothing changes on average. In a *leap*, it may be any answer.
+
+One answer is followed at a time. It has probability `x` on the base's side and `d` on the other.
 """
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
 from tokengeo.forks.curves.tally import Floats
 
-# Weights of d ~ Beta(c x, c (1 - x)), by the concentration c.
-NEAR = {1000.0: 0.55, 60.0: 0.35, 8.0: 0.1}
-# Weights of the share that leaps, which is Beta(a, b), by (a, b).
-LEAPS = {(1.0, 12.0): 0.6, (1.0, 1.0): 0.3, (8.0, 0.5): 0.1}
-# The chance of a leap differs between models and questions: its values, and their weights.
-LEAP_RATES = {0.03: 0.4, 0.1: 0.45, 0.4: 0.15}
-SQUARE = True
+# The share is a mixture of Beta(a, b). These are the weights, by (a, b).
+DRIFTS = {(1, 40): 0.45, (1, 12): 0.35, (1, 4): 0.14, (1, 1): 0.06}
+LEAPS = {(1, 40): 0.8, (1, 4): 0.1, (1, 1): 0.07, (8, 0.5): 0.03}
+# How often a deviation leaps differs between models and questions: the rates, and their weights.
+LEAP_RATES = {0.05: 0.3, 0.17: 0.6, 0.7: 0.1}
+_DECIDING_TOKENS = 20  # a last step this long decides the answer half of the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,14 @@ class Grid:
 
     points: Floats
     edges: Floats  # of the cell around each point
-    kernels: Floats  # [near | leap to this answer | leap to another, x, d]
+    kernels: Floats  # [drift | leap to this answer | leap to another, x, d]
+
+
+class Mixing(NamedTuple):
+    """Where `(1 - weight) x + weight d` lies among the grid's points."""
+
+    spread: sparse.csr_array  # [(x, d), mixed]
+    gather: sparse.csc_array  # its transpose, which is slow to make each time
 
 
 def grid_for(samples: int) -> Grid:
@@ -41,46 +50,53 @@ def _grid(size: int) -> Grid:
     points = np.sin(angles[::2]) ** 2
     edges = np.concatenate([[0], np.sin(angles[1::2]) ** 2, [1]])
     x = points.clip(1e-9, 1 - 1e-9)[:, None]
-    near = sum(w * special.betainc(c * x, c * (1 - x), edges) for c, w in NEAR.items())
     share = ((edges - x) / (1 - x)).clip(0, 1)
-    towards = np.diff(sum(w * special.betainc(a, b, share) for (a, b), w in LEAPS.items()))
-    kernels = np.stack([np.diff(near), towards, towards[::-1, ::-1]])
+    drift, leap = (
+        np.diff(sum(weight * special.betainc(a, b, share) for (a, b), weight in mixture.items()))
+        for mixture in (DRIFTS, LEAPS)
+    )
+    kernels = np.stack([x * drift + np.flip(x * drift), leap, np.flip(leap)])
     return Grid(points, edges, kernels.clip(1e-12))
 
 
 def kernel_weights(shares: Floats, leap_rate: float) -> Floats:
-    """`[answer, kernel]`. A leap favours the answers with a large share of all samples."""
-    attraction = np.minimum((shares + 1 / (len(shares) + 1)) / 2, 0.5)
-    stay = np.full(len(shares), 1 - leap_rate)
-    return np.stack([stay, leap_rate * attraction, leap_rate * (1 - attraction)], axis=1)
+    """`[answer, kernel]`. Leaps favour the answers with a large share of all samples."""
+    attraction = 0.8 * shares + 0.2 / (len(shares) + 1)
+    # The base is known to end in its own answer, so leaving it seldom leads there more surely.
+    attraction[0] *= 0.15
+    drifts = np.full(len(shares), 1 - leap_rate)
+    return np.stack([drifts, leap_rate * attraction, leap_rate * (1 - attraction)], axis=1)
+
+
+def last_kernel(grid: Grid, kernel: Floats, shares: Floats, tokens: int) -> Floats:
+    """If the last step is long, the base's answer may be no more than one sample of it."""
+    chance = (tokens - 1) / (tokens - 1 + _DECIDING_TOKENS)
+    hits = (0.6 * (shares + 1 / len(shares)) + (np.arange(len(shares)) == 0))[:, None]
+    free = np.diff(special.betainc(hits, 2.5 - hits, grid.edges))
+    return (1 - chance) * kernel + chance * free[:, None]
 
 
 @lru_cache(maxsize=256)
-def mixing(grid: Grid, weight: float) -> sparse.csr_array:
-    """`[(x, d), mixed]`: where `(1 - weight) x + weight d` lies among the grid's points."""
+def mixing(grid: Grid, weight: float) -> Mixing:
     size = len(grid.points)
     mixed = (1 - weight) * grid.points[:, None] + weight * grid.points
-    place = np.interp(mixed, grid.points, np.arange(size))
-    if SQUARE:
-        # A move of less than one cell keeps its variance. Hundreds would otherwise blur the curve.
-        move = place - np.arange(size)[:, None]
-        place += np.where(abs(move) < 1, move * abs(move) - move, 0)
-    below = np.minimum(place.astype(np.int32), size - 2).ravel()
-    above = place.ravel() - below
+    place = np.interp(mixed.ravel(), grid.points, np.arange(size))
+    below = np.minimum(place.astype(np.int32), size - 2)
     columns = np.stack([below, below + 1], axis=1).ravel()
-    values = np.stack([1 - above, above], axis=1).ravel()
+    values = np.stack([below + 1 - place, place - below], axis=1).ravel()
     rows = np.arange(0, len(values) + 1, 2, dtype=np.int32)
-    return sparse.csr_array((values, columns, rows), shape=(size**2, size))
+    spread = sparse.csr_array((values, columns, rows), shape=(size**2, size))
+    return Mixing(spread, spread.T)
 
 
 @lru_cache(maxsize=128)
 def transitions(grid: Grid, weight: float) -> Floats:
     """`[power of d, (kernel, x), mixed]`: the mixing of a deviation that has no samples."""
     size = len(grid.points)
-    to = mixing(grid, weight)
-    cells = np.repeat(np.arange(size) * size, 2 * size) + to.indices
+    spread = mixing(grid, weight).spread
+    cells = np.repeat(np.arange(size) * size, 2 * size) + spread.indices
     moments = [
-        np.bincount(cells, np.repeat(kernel * grid.points**power, 2) * to.data, size**2)
+        np.bincount(cells, np.repeat(kernel * grid.points**power, 2) * spread.data, size**2)
         for power in range(3)
         for kernel in grid.kernels
     ]
