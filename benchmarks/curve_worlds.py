@@ -6,6 +6,7 @@
 import argparse
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -127,6 +128,14 @@ def rough(seed, answers=50, length=60, alternatives=30, unlisted=0.3, by_sentenc
     return world(steps, length, names(answers), deviate, by_sentence)
 
 
+def steady(seed, share=0.4, answers=20, length=120) -> World:
+    """Every deviation loses a like share of the base's answer, so the curve rises smoothly."""
+    random = np.random.default_rng(seed)
+    scattered = np.append(0, random.dirichlet(np.ones(answers - 1)))
+    steps = token_steps(random, length, length // 6, unlisted=0.03)
+    return world(steps, length, names(answers), lambda _, x: (1 - share) * x + share * scattered)
+
+
 def report_noise(runs):
     for answers in (2, 5, 50):
         curves = [planted(seed, 0, answers)[0].run(400, seed) for seed in range(runs)]
@@ -171,18 +180,22 @@ def report_detectable(runs):
 
 
 def report_rough(runs):
-    for by_sentence in (False, True):
+    for name, make in {
+        "Rough, by token": rough,
+        "Rough, by sentence": partial(rough, by_sentence=True),
+        "Steady": steady,
+    }.items():
         for multiple in (30, 300, 3000):
             errors, covered = [], []
             for seed in range(max(runs // 8, 1)):
-                model = rough(seed, by_sentence=by_sentence)
+                model = make(seed)
                 curve = model.run(multiple, seed)
                 truth = model.truth(curve)[:-1]
                 errors.append(model.error(curve).mean())
                 covered += [*((curve.low[:-1] <= truth) & (truth <= curve.high[:-1]))[truth > 0.05]]
             print(
-                f"Rough, by {'sentence' if by_sentence else 'token'}, {multiple} x: mean error "
-                f"{np.mean(errors):.3f}; {np.mean(covered):.0%} of probabilities over 0.05 covered"
+                f"{name}, {multiple} x: mean error {np.mean(errors):.3f}; "
+                f"{np.mean(covered):.0%} of probabilities over 0.05 covered"
             )
 
 

@@ -6,18 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from tokengeo.forks.curves.base import Base, Sample, Start
-from tokengeo.forks.curves.confirmation import evidence_needed, find_forks
-from tokengeo.forks.curves.costs import cost_by_step, spent
+from tokengeo.forks.curves.costs import OVERHEAD, cost_by_step, spent
 from tokengeo.forks.curves.covariance import Covariance, covariance
+from tokengeo.forks.curves.fork_search import for_forks
 from tokengeo.forks.curves.posterior import leading_posterior
-from tokengeo.forks.curves.tally import Floats, Tally, contrasted, tally
+from tokengeo.forks.curves.tally import Floats, tally
 
 ROUNDS = 10
 _TARGETS = 48  # steps at which the curve's error is reckoned
 _PICKS = 48  # at most so many starts share the curve's part of a round
-_OVERHEAD = 8  # tokens that any sample is worth, so that nearly free ones are not bought for ever
-_PROMISING = 0.08  # the expected squared size from which both sides of a contrast are sampled
-POWER = 0.5
 
 
 def next_starts(base: Base, samples: Sequence[Sample], budget: float) -> list[Start]:
@@ -32,7 +29,7 @@ def next_starts(base: Base, samples: Sequence[Sample], budget: float) -> list[St
     tokens = min(max(tokens, costs.max()), left)
     counted = tally(base, samples)
     belief = covariance(leading_posterior(base, counted)[0])
-    starts = _for_forks(base, counted, belief, costs, tokens, budget, left)
+    starts = for_forks(base, counted, belief, costs, tokens=tokens, left=left, budget=budget)
     tokens -= sum(costs[start.step] for start in starts)
     shift = (0.5 + len(samples) * 0.618) % 1  # so that every step has its turn as a target
     return sorted(starts + _for_curve(base, belief, costs, tokens, starts, shift), key=_in_order)
@@ -40,70 +37,6 @@ def next_starts(base: Base, samples: Sequence[Sample], budget: float) -> list[St
 
 def _in_order(start: Start) -> tuple[int, int]:
     return start.step, -1 if start.token is None else start.token
-
-
-def fork_share(multiple: float) -> float:
-    """The part of a round that looks for forks, given the budget as a multiple of the length."""
-    return float(np.interp(multiple, [50, 200, 400], [0, 0.7, 0.8]))
-
-
-def _for_forks(
-    base: Base,
-    counted: Tally,
-    belief: Covariance,
-    costs: Floats,
-    tokens: float,
-    budget: float,
-    left: float,
-) -> list[Start]:
-    """Samples that confirm promising contrasts, then samples that look for more of them."""
-    others = contrasted(base)
-    if not others:
-        return []
-    found = find_forks(base, counted)
-    other = np.array([belief.item_of[start] for start in others])
-    taken = np.array([belief.item_of[Start(start.step + 1)] for start in others])
-    squared = ((belief.mean[other] - belief.mean[taken]) ** 2).sum(axis=1)
-    unsure = belief.variance[other] + belief.variance[taken] - 2 * belief.between(other, taken)
-    promise = (squared + unsure) / min(belief.mean.shape[1], 2)
-    cost = costs[[start.step for start in others]]
-    # A fork of size s gains about s² of log wealth a pair, and one of size 1 gains log 4.
-    missing = evidence_needed(len(others), int(found.is_fork.sum())) - found.evidence
-    needed = (missing.clip(0) + 1.5) / np.maximum(promise + 0.4 * promise**2, 0.15)
-    worth = np.where(found.is_fork, 0, promise / (cost + _OVERHEAD))
-
-    bought: Counter[Start] = Counter()
-    share = fork_share(budget / base.length)
-    room = tokens * min(share + 0.4, 0.95)
-    affordable = 2 * needed * cost <= left * min(0.15 + 2 * share, 1.5)
-    # Towards the end no new suspect could be confirmed, so lesser ones are followed up.
-    least = _PROMISING * (min(0.15 + 1.5 * left / budget, 1) if share > 0.3 else 1)
-    promising = (promise >= least) & (worth > 0)
-    for index in np.argsort(-worth / needed, kind="stable"):
-        if not (promising[index] and affordable[index]):
-            continue
-        pairs = found.pairs[index]
-        more = min(needed[index], pairs + 8, room / (2 * cost[index]))
-        for start in (others[index], Start(others[index].step + 1)):
-            if start.step < len(base.steps):
-                answered = len(counted.answered(start))
-                answering = (answered + 1) / (len(counted.at(start)) + 1)
-                count = min((pairs + more - answered) / answering, 2 * more) - bought[start]
-                count = int(max(0, min(np.ceil(count), room / costs[start.step])))
-                bought[start] += count
-                room -= count * costs[start.step]
-
-    room = min(room, tokens * share)
-    drawn = np.array([len(counted.at(start)) + bought[start] for start in others])
-    if base.by_sentence:
-        worth = np.maximum(worth, np.append(0, worth[:-1]))  # a start is a side of two contrasts
-    worth = np.where(promising, 0, worth)
-    # Each further sample is less likely to be the one that shows a fork.
-    further = np.arange(int(4 + 4 * room / cost.sum()))
-    value = worth[:, None] / (1 + drawn[:, None] / 16 + further / 2) ** 2
-    ranked = np.argsort(-value, axis=None, kind="stable")[: np.count_nonzero(value)] // len(further)
-    bought.update(others[index] for index in ranked[cost[ranked].cumsum() <= room])
-    return list(bought.elements())
 
 
 def _for_curve(
@@ -138,13 +71,14 @@ def _for_curve(
     for start, count in Counter(planned).most_common(_PICKS):
         if belief.item_of[start]:
             expect(index_of[belief.item_of[start]], count)
-    counts = np.ceil(tokens / _PICKS / (cost + _OVERHEAD)).clip(1)
+    counts = np.ceil(tokens / _PICKS / (cost + OVERHEAD)).clip(1)
     chosen: list[Start] = []
     while (fits := cost <= tokens).any():
         # The error is a standard deviation, so variance counts for less where there is much.
-        gain = with_targets**2 @ (of_targets.clip(0) + 1e-4) ** -POWER
-        gain /= (counts * variance.clip(0) + noise) * (cost + _OVERHEAD)
+        gain = with_targets**2 @ (of_targets.clip(0) + 1e-4) ** -0.75
+        gain /= (counts * variance.clip(0) + noise) * (cost + OVERHEAD)
         best = int(np.argmax(np.where(fits, gain, -1)))
+        # What is left over is better kept for the next round than spent on what happens to fit.
         if cost[np.argmax(gain)] > tokens and gain[best] < 0.3 * gain.max() and (chosen or planned):
             break
         count = int(min(counts[best], tokens // cost[best]))

@@ -1,19 +1,18 @@
-"""Which contrasts are forks, and how large. Only the samples of the two sides count, and no prior."""
+"""Which contrasts are forks, and how large. Only the two sides' samples count, and no prior."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from tokengeo.forks.curves.base import Base, Start
-from tokengeo.forks.curves.tally import Floats, Integers, Tally, contrasted
+from tokengeo.forks.curves.tally import Flags, Floats, Integers, Tally, contrasted
 
-FALSE_DISCOVERY_RATE = 0.1
+FALSE_DISCOVERY_RATE = 0.05
 LEAST_SIZE = 0.15  # a smaller difference may be real, but 200 fresh samples would not show it
-LEAST_MOVED = 0.1
+LEAST_MOVED = 0.1  # of all samples, from answer to answer
 LEAST_PAIRS = 6  # fewer cannot reach any threshold worth the name
 _RARE = 3  # samples of an answer on both sides together
 _CAUTIONS = np.array([[0.25], [1.0], [4.0]])  # counts that a bet imagines on both sides
@@ -33,7 +32,7 @@ class Findings:
 
     pairs: Integers  # answered samples on the side that has fewer
     evidence: Floats  # the log of the wealth that bets on a difference now have
-    is_fork: NDArray[np.bool_]
+    is_fork: Flags
 
 
 def sides(base: Base, tally: Tally, other: Start, answered: bool) -> tuple[Integers, Integers]:
@@ -65,7 +64,7 @@ def find_forks(base: Base, tally: Tally) -> Findings:
     return Findings(pairs, evidence, _discoveries(best))
 
 
-def find_differences_in_answering(base: Base, tally: Tally) -> NDArray[np.bool_]:
+def find_differences_in_answering(base: Base, tally: Tally) -> Flags:
     others = contrasted(base)
     best = np.zeros(len(others))
     for index, other in enumerate(others):
@@ -80,7 +79,7 @@ def evidence_needed(contrasts: int, found: int = 0) -> float:
     return float(np.log(max(contrasts, 1) / (FALSE_DISCOVERY_RATE * (found + 1))))
 
 
-def _discoveries(best: Floats) -> NDArray[np.bool_]:
+def _discoveries(best: Floats) -> Flags:
     """Benjamini and Hochberg's rule. By Ville's inequality, 1 / the best wealth is a p-value."""
     ranked = np.sort(best)[::-1]
     passes = ranked >= evidence_needed(len(best)) - np.log(np.arange(1, len(best) + 1))
@@ -144,10 +143,10 @@ def distance(first: Integers, second: Integers) -> Size:
     if min(n, m) < 2:
         return Size(0.0, 0.0, 1.0)
 
-    def margin(hits: float, misses: float) -> float:
+    def margin(hits: float, misses: float, extra: float = 0) -> float:
         """Agresti and Caffo's, for the difference of two proportions."""
         rates = np.array([(hits + 1) / (n + 2), (misses + 1) / (m + 2)])
-        return float(special.ndtri(0.975) * np.sqrt(rates * (1 - rates) @ [1 / n, 1 / m]))
+        return float(special.ndtri(0.975) * np.sqrt(rates * (1 - rates) @ [1 / n, 1 / m] + extra))
 
     a, b = _counts([first, second])
     more = a / n > b / m
@@ -159,5 +158,8 @@ def distance(first: Integers, second: Integers) -> Size:
     for_first = np.sign((a - 1) * (m - 1) - b * (n - 1)) / 2
     for_second = np.sign((b - 1) * (n - 1) - a * (m - 1)) / 2
     value = float(p * (1 - q) @ for_first + q * (1 - p) @ for_second)
-    low = value - margin(a @ (0.5 + for_first), b @ (0.5 - for_second))
+    # Where it is unclear which side an answer favours, that doubles the answer's noise.
+    noise = p / n + q / m
+    unclear = noise[(p - q) ** 2 < 4 * noise].sum() / 4
+    low = value - margin(a @ (0.5 + for_first), b @ (0.5 - for_second), unclear)
     return Size(max(value, 0.0), max(low, 0.0), min(float(high), 1.0))

@@ -7,6 +7,7 @@ import numpy as np
 from tokengeo.forks.curves.base import Base, Sample
 from tokengeo.forks.curves.tally import Floats
 
+OVERHEAD = 3  # tokens added in weighing a sample, so that nearly free ones are not bought for ever
 _FORCED_ANSWER = 8  # tokens, until samples say otherwise
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tokengeo.forks.curves.base import Start
 from tokengeo.forks.curves.posterior import Posterior
-from tokengeo.forks.curves.tally import Floats, Integers
+from tokengeo.forks.curves.tally import Flags, Floats, Integers
 
 _TINY = 1e-9
 
@@ -20,6 +20,7 @@ class Covariance:
     """
 
     item_of: dict[Start, int]
+    answers: Flags  # by group, as in the chain
     mean: Floats  # [item, group]
     variance: Floats
     noise: Floats  # the variance of one sample around the item
@@ -52,6 +53,7 @@ def covariance(posterior: Posterior) -> Covariance:
     item_of |= {start: nodes + i for i, (_, start) in enumerate(chain.links) if start is not None}
     return Covariance(
         item_of,
+        chain.answers,
         np.concatenate([x, d]),
         np.concatenate([of_x, of_d]),
         np.concatenate([x - posterior.xx, d - posterior.dd]).sum(axis=1).clip(1e-4),

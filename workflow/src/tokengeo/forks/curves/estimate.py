@@ -7,9 +7,8 @@ import numpy as np
 from scipy import special
 
 from tokengeo.forks.curves import confirmation
-from tokengeo.forks.curves.allocation import fork_share
 from tokengeo.forks.curves.base import Answer, Base, Sample, Start
-from tokengeo.forks.curves.costs import cost_by_step, spent
+from tokengeo.forks.curves.fork_search import detectable_size
 from tokengeo.forks.curves.posterior import (
     Posterior,
     chain_of,
@@ -19,6 +18,7 @@ from tokengeo.forks.curves.posterior import (
 from tokengeo.forks.curves.tally import Floats, Tally, contrasted, tally
 
 _LEVELS = special.ndtr(np.linspace(-4, 4, 17))
+_FEW_PAIRS = 20
 _ENDS = 0.025, 0.975
 
 
@@ -59,7 +59,7 @@ def estimate(base: Base, samples: Sequence[Sample]) -> Curve:
     belief = posterior(chain_of(base, counted, np.eye(len(counted.answers))), leap_rate)
     probability, low, high = _curve(base, belief)
     contrasts = _contrasts(base, counted, belief)
-    detectable = _detectable_size(base, samples, counted)
+    detectable = detectable_size(base, samples, counted)
     return Curve(counted.answers, probability, low, high, contrasts, detectable)
 
 
@@ -110,10 +110,11 @@ def _contrasts(base: Base, counted: Tally, belief: Posterior) -> list[Contrast]:
             at_steps[other.step] if base.by_sentence else belief.d[link_of[other]]
         )
         size, low, high = confirmation.distance(*confirmation.sides(base, counted, other, True))
-        if found.pairs[index] < confirmation.LEAST_PAIRS:
+        if found.pairs[index] < _FEW_PAIRS and not found.is_fork[index]:
             # So few samples say less than the curve around them does.
-            gap = _scaled(after_taken[is_answer]) - _scaled(after_other[is_answer])
-            size = min(max(float(abs(gap).sum() / 2), low), high)
+            change = (after_other - after_taken)[is_answer]
+            moved = min(change.clip(0).sum(), (-change).clip(0).sum())
+            size = min(max(float(moved), low), high)
         verdicts = bool(found.is_fork[index]), bool(answering[index])
         contrasts.append(Contrast(other, after_taken, after_other, size, low, high, *verdicts))
     return contrasts
@@ -122,16 +123,3 @@ def _contrasts(base: Base, counted: Tally, belief: Posterior) -> list[Contrast]:
 def _scaled(means: Floats) -> Floats:
     positive = means.clip(1e-300)
     return positive / positive.sum()  # type: ignore[no-any-return]
-
-
-def _detectable_size(base: Base, samples: Sequence[Sample], counted: Tally) -> float | None:
-    others = contrasted(base)
-    share = fork_share(spent(samples) / max(base.length, 1))
-    if not others or not share:
-        return None
-    cost = np.median(cost_by_step(base, samples)[[other.step for other in others]])
-    pairs = share * spent(samples) / (2 * cost)
-    looks = np.median([len(counted.answered(other)) for other in others])
-    to_confirm = (confirmation.evidence_needed(len(others)) + 6) / pairs
-    size = float(np.sqrt(max(to_confirm, 2 / max(looks, 1e-9))))
-    return max(size, 0.25) if size <= 1 else None

@@ -14,7 +14,7 @@ from scipy import special
 
 from tokengeo.forks.curves import prior
 from tokengeo.forks.curves.base import Base, Start
-from tokengeo.forks.curves.tally import Floats, Integers, Tally
+from tokengeo.forks.curves.tally import Flags, Floats, Integers, Tally
 
 LEADING = 4  # answers that are followed apart where a summary will do
 
@@ -36,6 +36,7 @@ class Chain:
     at_nodes: dict[int, Floats]  # likelihoods, [group, grid]
     at_links: dict[int, Floats]
     shares: Floats  # each group's, of all samples; the first has the base's answer
+    answers: Flags  # whether a group holds any answer but None
     last_tokens: int  # the length of the step that link 0 belongs to, if that is the last; or 1
 
     def kernel(self, usual: Floats, link: int) -> Floats:
@@ -58,8 +59,9 @@ class Posterior:
 
 
 def leading_posterior(base: Base, tally: Tally) -> tuple[Posterior, float]:
-    """Of the commonest answers and of all others together, with the rate of leaps that they show."""
-    order = np.argsort(-tally.totals[1:], kind="stable") + 1
+    """Of None, the commonest answers and all others together; and the rate of leaps they show."""
+    rank = np.where(np.arange(len(tally.answers)) == tally.no_answer, np.inf, tally.totals)
+    order = np.argsort(-rank[1:], kind="stable") + 1
     group = np.zeros(len(tally.answers), np.int64)
     group[order] = np.minimum(np.arange(1, len(group)), LEADING)
     chain = chain_of(base, tally, np.eye(group.max() + 1)[group])
@@ -77,7 +79,7 @@ def posterior(chain: Chain, leap_rate: float) -> Posterior:
 def chain_of(base: Base, tally: Tally, members: Floats) -> Chain:
     """`members` is `[answer, group]`."""
     grid = prior.grid_for(int(tally.totals.sum()))
-    links, node_of_step = _links(base, least=0.5 / len(grid.points))
+    links, node_of_step = _links(base, len(grid.points))
 
     def likelihood(counts: Floats) -> Floats:
         hits = (counts @ members)[:, None]
@@ -97,14 +99,19 @@ def chain_of(base: Base, tally: Tally, members: Floats) -> Chain:
     }
     at_nodes = {node: likelihood(counts) for node, counts in by_node.items()}
     shares = tally.totals @ members / max(tally.totals.sum(), 1)
+    answers = np.array([answer is not None for answer in tally.answers]) @ members > 0
     last_tokens = base.length - base.steps[-1].place if links and node_of_step[-2] else 1
     if last_tokens > 1:  # it has a kernel of its own, as a link with samples may
         at_links.setdefault(0, np.ones((len(shares), len(grid.points))))
-    return Chain(grid, links, node_of_step, at_nodes, at_links, shares, last_tokens)
+    return Chain(grid, links, node_of_step, at_nodes, at_links, shares, answers, last_tokens)
 
 
-def _links(base: Base, least: float) -> tuple[list[Link], Integers]:
-    """Unlisted probability is gathered over steps until it comes to `least`."""
+def _links(base: Base, resolution: int) -> tuple[list[Link], Integers]:
+    """Unlisted probability is gathered over steps into as many links as the samples can resolve."""
+    unlisted = sum(
+        1 - taken - sum(one.probability for one in rest) for _, taken, rest in base.steps
+    )
+    least = min(max(0.5, unlisted / 20) / resolution, 0.25)
     links: list[Link] = []
     nodes = [0]
     gathered = 0.0
@@ -127,7 +134,7 @@ def _rounded(weight: float) -> float:
 
 
 def _forward(chain: Chain, leap_rates: Floats) -> tuple[Floats, Floats]:
-    """`[node, rate, group, grid]`: each node given the samples up to it. And each rate's evidence."""
+    """`[node, rate, group, grid]`, given the samples up to each node; and each rate's evidence."""
     grid = chain.grid
     weights = np.stack([prior.kernel_weights(chain.shares, rate) for rate in leap_rates])
     kernel = np.tensordot(weights, grid.kernels, 1)

@@ -1,7 +1,8 @@
 """What is expected of a deviation from the base before it is sampled, on a grid of probabilities.
 
 A deviation hands some share of all continuations to one answer. In a *drift*, that answer is drawn
-from the base's side, so nothing changes on average. In a *leap*, it may be any answer.
+from the base's side, so nothing changes on average. Otherwise it may be any answer, and the share
+is small in a *slip* and large in a *leap*.
 
 One answer is followed at a time. It has probability `x` on the base's side and `d` on the other.
 """
@@ -17,9 +18,11 @@ from tokengeo.forks.curves.tally import Floats
 
 # The share is a mixture of Beta(a, b). These are the weights, by (a, b).
 DRIFTS = {(1, 40): 0.45, (1, 12): 0.35, (1, 4): 0.14, (1, 1): 0.06}
-LEAPS = {(1, 40): 0.8, (1, 4): 0.1, (1, 1): 0.07, (8, 0.5): 0.03}
+SLIPS = {(1, 40): 0.89, (1, 4): 0.11}
+LEAPS = {(1, 1): 0.7, (8, 0.5): 0.3}
 # How often a deviation leaps differs between models and questions: the rates, and their weights.
-LEAP_RATES = {0.05: 0.3, 0.17: 0.6, 0.7: 0.1}
+LEAP_RATES = {0.005: 0.3, 0.017: 0.55, 0.07: 0.1, 0.25: 0.04, 0.8: 0.01}
+_SLIPS_PER_LEAP = 9
 _DECIDING_TOKENS = 20  # a last step this long decides the answer half of the time
 
 
@@ -29,7 +32,7 @@ class Grid:
 
     points: Floats
     edges: Floats  # of the cell around each point
-    kernels: Floats  # [drift | leap to this answer | leap to another, x, d]
+    kernels: Floats  # [drift | slip, leap to this answer | slip, leap to another, x, d]
 
 
 class Mixing(NamedTuple):
@@ -51,11 +54,11 @@ def _grid(size: int) -> Grid:
     edges = np.concatenate([[0], np.sin(angles[1::2]) ** 2, [1]])
     x = points.clip(1e-9, 1 - 1e-9)[:, None]
     share = ((edges - x) / (1 - x)).clip(0, 1)
-    drift, leap = (
+    drift, slip, leap = (
         np.diff(sum(weight * special.betainc(a, b, share) for (a, b), weight in mixture.items()))
-        for mixture in (DRIFTS, LEAPS)
+        for mixture in (DRIFTS, SLIPS, LEAPS)
     )
-    kernels = np.stack([x * drift + np.flip(x * drift), leap, np.flip(leap)])
+    kernels = np.stack([x * drift + np.flip(x * drift), slip, leap, np.flip(slip), np.flip(leap)])
     return Grid(points, edges, kernels.clip(1e-12))
 
 
@@ -64,8 +67,9 @@ def kernel_weights(shares: Floats, leap_rate: float) -> Floats:
     attraction = 0.8 * shares + 0.2 / (len(shares) + 1)
     # The base is known to end in its own answer, so leaving it seldom leads there more surely.
     attraction[0] *= 0.15
-    drifts = np.full(len(shares), 1 - leap_rate)
-    return np.stack([drifts, leap_rate * attraction, leap_rate * (1 - attraction)], axis=1)
+    rates = np.array([min(_SLIPS_PER_LEAP * leap_rate, 0.6 * (1 - leap_rate)), leap_rate])
+    drifts = np.full(len(shares), 1 - rates.sum())
+    return np.column_stack([drifts, np.outer(attraction, rates), np.outer(1 - attraction, rates)])
 
 
 def last_kernel(grid: Grid, kernel: Floats, shares: Floats, tokens: int) -> Floats:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tokengeo.forks.curves.base import Answer, Base, Sample, Start
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 
 
