@@ -53,7 +53,7 @@ questions:
   min_p2: 0
   max_steps: 4
   top_k: 3
-  sampling: { continuations: 4, flagged_share: 0.3, unflagged_share: 0.3 }
+  sampling: { budget: 40 }
   steering_sizes: [0.5]
 
 spelling:

@@ -44,7 +44,7 @@ rule read_questions:
 
 
 rule questions_shard_completions:
-    """Greedy completions and the swap search."""
+    """The base completions and, if they are greedy, the swap search."""
     input:
         **reads(
             "questions_shard_completions",
@@ -134,41 +134,22 @@ rule grade_answers:
         RUN_STAGE
 
 
-rule questions_plan_sampling:
-    """Choose the swaps at which continuations are sampled."""
-    input:
-        **reads(
-            "questions_plan_sampling", swaps=questions.FORKS.swaps, answers=questions.FORKS.answers
-        ),
-    output:
-        **writes("questions_plan_sampling", plan=questions.SAMPLING.plan),
-    log:
-        log_of("questions_plan_sampling"),
-    benchmark:
-        benchmark_of("questions_plan_sampling")
-    conda:
-        CONDA
-    resources:
-        **on_cpu(),
-    params:
-        job=job_of("questions_plan_sampling"),
-    shell:
-        RUN_STAGE
-
-
 rule questions_sample_continuations:
-    """Seeded continuations from both tokens of each planned swap."""
+    """Sample along each base completion, wherever its curve and its forks need it most."""
     input:
         **reads(
             "questions_sample_continuations",
             model=MODEL,
             prompts=questions.PROMPTS,
             greedy=questions.FORKS.greedy,
-            plan=questions.SAMPLING.plan,
             waits_for=MODEL_GATES,
         ),
     output:
-        **writes("questions_sample_continuations", samples=questions.SAMPLING.samples),
+        **writes(
+            "questions_sample_continuations",
+            steps=questions.CURVES.steps,
+            samples=questions.CURVES.samples,
+        ),
     log:
         log_of("questions_sample_continuations"),
     benchmark:
@@ -186,35 +167,36 @@ rule questions_sample_continuations:
         RUN_STAGE
 
 
-rule questions_compare_outcomes:
-    """Read the sampled answers, confirm forks by them, and assess the greedy screen."""
+rule questions_estimate_curves:
+    """Read the samples' answers, estimate each curve, and confirm its forks."""
     input:
         **reads(
-            "questions_compare_outcomes",
+            "questions_estimate_curves",
             questions=questions.QUESTIONS,
             greedy=questions.FORKS.greedy,
-            swaps=questions.FORKS.swaps,
-            answers=questions.FORKS.answers,
-            plan=questions.SAMPLING.plan,
-            samples=questions.SAMPLING.samples,
+            steps=questions.CURVES.steps,
+            samples=questions.CURVES.samples,
         ),
     output:
         **writes(
-            "questions_compare_outcomes",
-            outcomes=questions.SAMPLING.outcomes,
-            distances=questions.SAMPLING.distances,
-            screen=questions.SAMPLING.screen,
+            "questions_estimate_curves",
+            curve=questions.CURVES.curve,
+            alternatives=questions.CURVES.alternatives,
+            forks=questions.CURVES.forks,
+            fork_samples=questions.CURVES.fork_samples,
+            sentences=questions.CURVES.sentences,
+            settled=questions.CURVES.settled,
         ),
     log:
-        log_of("questions_compare_outcomes"),
+        log_of("questions_estimate_curves"),
     benchmark:
-        benchmark_of("questions_compare_outcomes")
+        benchmark_of("questions_estimate_curves")
     conda:
         CONDA
     resources:
         **on_cpu(minutes=120),
     params:
-        job=job_of("questions_compare_outcomes"),
+        job=job_of("questions_estimate_curves"),
     shell:
         RUN_STAGE
 
@@ -393,7 +375,6 @@ rule questions_summary:
             holonomy=questions.FORKS.holonomy,
             graded_questions=questions.GRADED_QUESTIONS,
             graded_swaps=questions.GRADED_SWAPS,
-            screen=questions.SAMPLING.screen,
         ),
     output:
         **writes("questions_summary", summary=questions.SUMMARY),
@@ -424,8 +405,6 @@ rule questions_explorer_data:
             activations=questions.FORKS.activations,
             holonomy=questions.FORKS.holonomy,
             components=questions_claims.Q_COMPONENTS,
-            outcomes=questions.SAMPLING.outcomes,
-            distances=questions.SAMPLING.distances,
         ),
     output:
         **writes("questions_explorer_data", explorer=questions.EXPLORER),

@@ -65,9 +65,9 @@ rule chess:
 
 
 rule forks:
-    """Which swaps change the answers to the questions."""
+    """The questions' answer curves, forks and flips."""
     input:
-        target(questions.GRADED_SWAPS, questions.SAMPLING.distances, needs=["questions"]),
+        target(questions.GRADED_SWAPS, questions.CURVES.forks, needs=["questions"]),
 
 
 rule spelling:

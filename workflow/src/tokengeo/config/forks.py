@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tokengeo.config.fields import MAX_SHARDS, Count, Positive, Section, Share, Whole
+from tokengeo.config.fields import MAX_SHARDS, Count, Number, Positive, Section, Share, Whole
 
 MAX_PROBLEMS = 1_000_000
 
@@ -61,23 +61,26 @@ class Branches(Section):
         2, description="Try the tokens down to this rank. 2: just the runner-up."
     )
     steps: Literal["all", "sentences"] = Field(
-        "all", description="`sentences`: swap only tokens that open a sentence."
+        "all", description="`sentences`: curves and swaps have steps only where a sentence opens."
     )
 
 
 class Sampling(Section):
-    """The second stage, which tells a real fork from a chance flip of the greedy answer."""
+    """The samples that give each completion's answer curve, and confirm its forks."""
 
-    continuations: Whole = Field(
-        0, le=10_000, description="Continuations sampled from each of a swap's tokens. 0: none."
+    budget: Number = Field(
+        100,
+        ge=0,
+        le=1e6,
+        description="Tokens sampled for a completion, in multiples of its length. 0: none.",
     )
     # vLLM would quietly raise a lower temperature to this bound, and refuses a higher one.
-    temperature: Positive = Field(1.0, ge=0.01, le=2, description="Temperature of those samples.")
-    shards: Count | None = Field(None, description="Shards that are sampled. Null: all.")
-    flagged_share: Share = Field(
-        1.0, gt=0, description="Share sampled of the swaps that change the greedy answer."
+    temperature: Positive = Field(1.0, ge=0.01, le=2, description="Temperature of the samples.")
+    top_p: Share = Field(
+        1.0, gt=0, description="Draw only among the likeliest tokens with this much probability."
     )
-    unflagged_share: Share = Field(0.1, description="Share sampled of the other swaps.")
+    top_k: Count | None = Field(None, description="Draw only among this many tokens. Null: all.")
+    shards: Count | None = Field(None, description="Shards that are sampled. Null: all.")
 
 
 class Holonomy(Section):

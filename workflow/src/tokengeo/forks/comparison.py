@@ -72,9 +72,10 @@ class Grader(Generic[Problem]):
             return self._on("parsed", first.parsed, second.parsed)
         if self.use_forced and first.forced is not None and second.forced is not None:
             return self._on("forced", first.forced, second.forced)
-        return Comparison(NOT_COMPARABLE, self._either(first), self._either(second), None)
+        return Comparison(NOT_COMPARABLE, self.either(first), self.either(second), None)
 
-    def _either(self, answer: Answer) -> str | None:
+    def either(self, answer: Answer) -> str | None:
+        """Its own answer or, if it has none and that is allowed, its forced one."""
         return answer.forced if answer.parsed is None and self.use_forced else answer.parsed
 
     def _on(self, basis: str, first: str, second: str) -> Comparison:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from tokengeo.forks.conversation import conversations
+from tokengeo.errors import UserError
+from tokengeo.forks.conversation import COMPLETION, conversations
 from tokengeo.forks.task import AnyAsking, Choices, Cue, NumberCue, RunsOn
 from tokengeo.models.backends.number_tokens import NumberTokens
 from tokengeo.models.backends.protocol import Limits, NumberAnswer, OpenAnswer, Problem
@@ -47,6 +48,31 @@ class Prompting:
         """The problems of the study's table, by their number."""
         rows = zip(self.task.problems(table).items(), conversations(table), strict=True)
         return {key: self._encode(problem, around) for (key, problem), around in rows}
+
+    def given_completions(self, table: pd.DataFrame) -> dict[int, list[int]]:
+        """The table's own completions, if it has any, each ended as the model would end it."""
+        if COMPLETION.name not in table:
+            return {}
+        end, given = self.tokenizer.reply_end(), {}
+        if end is None:
+            raise UserError("The model has no token with which to end a given completion.")
+        for number, text in zip(self.task.problems(table), table[COMPLETION.name], strict=True):
+            tokens = continuation(self.tokenizer, text)
+            given[number] = [*self.limits.without_stop(tokens), end]
+            if not self.limits.stop_tokens.isdisjoint(given[number][:-1]):
+                raise UserError(f"Completion {number} goes on after a token that ends a reply.")
+            if len(given[number]) > self.limits.max_new_tokens:
+                raise UserError(
+                    f"Completion {number} has {len(given[number]):,} tokens, and max_new_tokens is "
+                    f"{self.limits.max_new_tokens:,}. Raise it, with room for longer samples."
+                )
+        return given
+
+    def forcing_tokens(self, problem: Problem, forced: str) -> int:
+        """About how many it took to force that answer."""
+        if isinstance(problem.answers, Mapping):
+            return len(problem.answers[forced])
+        return len(problem.answers.cue) + len(self.tokenizer.encode(forced))
 
     def decode(self, tokens: list[int]) -> str:
         """A completion's text, without its stop token."""

@@ -127,6 +127,13 @@ class Searched:
         return total
 
 
+def groups(backend: Backend, problems: Mapping[int, Problem]) -> Iterator[dict[int, Problem]]:
+    """As many problems at a time as the backend can hold."""
+    numbers, size = list(problems), backend.group_size(list(problems.values()))
+    for start in range(0, len(numbers), size):
+        yield {number: problems[number] for number in numbers[start : start + size]}
+
+
 def search(
     backend: Backend,
     problems: Mapping[int, Problem],
@@ -145,12 +152,9 @@ def search(
             trials = list(rule.trials(group[index], greedy, piece))
         return [fork for trial in trials for fork in trial.forks(index, greedy)]
 
-    numbers = list(problems)
-    size = backend.group_size(list(problems.values()))
-    for start in range(0, len(numbers), size):
-        group = numbers[start : start + size]
-        asked = [problems[number] for number in group]
-        greedy, branches = backend.explore(asked, rule.top_k, partial(choose, group))
+    for group in groups(backend, problems):
+        asked = list(group.values())
+        greedy, branches = backend.explore(asked, rule.top_k, partial(choose, list(group)))
         for index, (number, run) in enumerate(zip(group, greedy, strict=True)):
             swaps = []
             for trial in rule.trials(number, run, piece):

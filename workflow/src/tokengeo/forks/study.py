@@ -31,7 +31,8 @@ class ForkStudy(Generic[Config]):
     outputs: ForkOutputs
     search: Callable[[Config], Search]
     branches: Callable[[Config], Branches] = lambda config: Branches()
-    sampling: Callable[[Config], Sampling] = lambda config: Sampling()
+    sampling: Callable[[Config], Sampling] = lambda config: Sampling(budget=0)
+    samples_base: Callable[[Config], bool] = lambda config: False  # in place of a greedy one
     steering: Callable[[Config], Steering]
     prompt_tokens: Callable[[Config], float]  # about how long a prompt is, for time limits
     how_to_shorten: str  # advice for prompts that do not fit the context
@@ -50,14 +51,14 @@ class ForkStudy(Generic[Config]):
     def sampled_shards(self, config: Config) -> list[Wildcards]:
         """Those in which continuations are sampled, which may be none."""
         sampling = self.sampling(config)
-        if not sampling.continuations:
+        if not sampling.budget:
             return []
         count = sampling.shards or self.search(config).shard_count
         return [job for job in self.shards(config) if job.shard < count]
 
     def sampled_models(self, config: Config) -> list[Wildcards]:
         """A job for each model, unless nothing is sampled."""
-        return per_model(self.name)(config) if self.sampling(config).continuations else []
+        return per_model(self.name)(config) if self.sampling(config).budget else []
 
     def completion_tokens(self, config: Config) -> float:
         """About how many one shard of the search computes."""
@@ -74,6 +75,5 @@ class ForkStudy(Generic[Config]):
         return workload.steering_tokens(*sections, self.prompt_tokens(config))
 
     def sampling_tokens(self, config: Config) -> float:
-        """The same for a shard of sampling, however many swaps turn out to be flagged."""
-        sections = self.search(config), self.sampling(config), self.branches(config).top_k
-        return max(workload.sampling_tokens(*sections, flagged) for flagged in (0, 1))
+        """The same for a shard of sampling."""
+        return workload.sampling_tokens(self.search(config), self.sampling(config))

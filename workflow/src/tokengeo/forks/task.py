@@ -77,6 +77,14 @@ class AnswersEarly(Protocol):
 
 
 @runtime_checkable
+class HasTruths(Protocol):
+    """A task whose problems may have a right answer."""
+
+    def is_right(self, problem: Any, answer: str | None) -> bool | None:
+        """None if there is no answer, or no truth to set it against."""
+
+
+@runtime_checkable
 class RunsOn(Protocol):
     """An asking whose completions may run on into a new question. They are ended before it."""
 

@@ -48,15 +48,9 @@ def steering_tokens(search: Search, steering: Steering, prompt_tokens: float) ->
     return activation_tokens(search, prompt_tokens) + generated
 
 
-def sampling_tokens(
-    search: Search, sampling: Sampling, top_k: int = RUNNER_UP, flagged: float = 1
-) -> float:
-    """The tokens that are sampled in one shard, if the share `flagged` of its swaps is flagged."""
-    share = flagged * sampling.flagged_share + (1 - flagged) * sampling.unflagged_share
-    swaps = share * swaps_per_problem(search, top_k)
-    steps = min(swaps, swaps_per_problem(search))  # the ranks of a step share its greedy side
-    continuations = sampling.continuations * (swaps + steps)
-    return _problems_per_shard(search) * continuations * (search.max_new_tokens + 1) / 2
+def sampling_tokens(search: Search, sampling: Sampling) -> float:
+    """The tokens that are sampled in one shard."""
+    return _problems_per_shard(search) * sampling.budget * search.max_new_tokens
 
 
 def _problems_per_shard(search: Search) -> int:

@@ -3,10 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+FIXED_SAMPLING = ("continuations", "flagged_share", "unflagged_share")
+
 
 def upgraded_config(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """With the same meaning today. A null `post_glitch_tokens` meant "unless some are listed"."""
+    """With the same meaning today, as near as can be."""
     spelling = dict(stored.get("spelling", {}))
-    if spelling.get("post_glitch_tokens", False) is None:
+    if spelling.get("post_glitch_tokens", False) is None:  # it meant "unless some are listed"
         spelling["post_glitch_tokens"] = not spelling["glitch_tokens"]
-    return {**stored, "spelling": spelling}
+    questions = dict(stored.get("questions", {}))
+    if "continuations" in (sampling := questions.get("sampling", {})):
+        kept = {key: value for key, value in sampling.items() if key not in FIXED_SAMPLING}
+        questions["sampling"] = kept if sampling["continuations"] else {"budget": 0, **kept}
+    return {**stored, "spelling": spelling, "questions": questions}

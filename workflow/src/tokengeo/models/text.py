@@ -102,8 +102,13 @@ class Tokenizer:
 
     def end_tokens(self) -> frozenset[int]:
         """The end-of-text token, and the token with which the chat template ends a reply."""
-        tokens = (self.raw.eos_token_id, self._end_of_turn() if self._template else None)
+        tokens = (self.raw.eos_token_id, self.reply_end())
         return frozenset(token for token in tokens if token is not None)
+
+    def reply_end(self) -> int | None:
+        """The one of those that follows a reply."""
+        end_of_turn = self._end_of_turn() if self._template else None
+        return self.raw.eos_token_id if end_of_turn is None else end_of_turn
 
     def _end_of_turn(self) -> int | None:
         reply = "The reply ends here."

@@ -1,4 +1,4 @@
-"""Check the arguments of `trace` and `forks` as a config's keys are checked."""
+"""Check the arguments of `trace`, `forks` and `curve` as a config's keys are checked."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def config_of(source: Source, model: Mapping[str, object], **keys: object) -> Qu
         return parse_config({"models": {MODEL: entry}, **keys}, QuestionsConfig)
     except UserError as error:  # the user wrote no config, so its sections are left out
         problems = str(error).partition(":")[2].strip()
-        sections = rf"^\s*(models\.{MODEL}|questions|holonomy)\."
+        sections = rf"^\s*(models\.{MODEL}|questions\.sampling|questions|holonomy)\."
         raise UserError(re.sub(sections, "", problems, flags=re.MULTILINE)) from None
 
 

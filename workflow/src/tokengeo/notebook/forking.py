@@ -1,25 +1,40 @@
 """The forks of a few questions, without a config or a run."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
 from pydantic import JsonValue
 
+from tokengeo.config.schema import Model
 from tokengeo.config.user_code import UserFunction
 from tokengeo.errors import UserError
+from tokengeo.forks.comparison import Grader
+from tokengeo.forks.curves.continuing import CurveRule, Drawing, Row
+from tokengeo.forks.curves.rows import curve_rows
+from tokengeo.forks.curves.sampled import SampledBase, spend
 from tokengeo.forks.search import SwapRule
 from tokengeo.forks.stages import parse_answers
 from tokengeo.forks.task import Cue
 from tokengeo.models.chat import Chat
 from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.found_forks import FoundForks
-from tokengeo.notebook.model_process import search_questions
+from tokengeo.notebook.model_process import (
+    Asked,
+    Bases,
+    curve_steps,
+    sample_round,
+    search_questions,
+)
+from tokengeo.notebook.swap_display import Swaps
 from tokengeo.notebook.worker import with_model
+from tokengeo.store.outputs import Table
 from tokengeo.studies.questions.answers.own_rules import AnswerFunction, FunctionRule
 from tokengeo.studies.questions.config import Questions, QuestionsConfig
-from tokengeo.studies.questions.outputs import FORKS
+from tokengeo.studies.questions.outputs import CURVES, FORKS
 from tokengeo.studies.questions.task import QuestionTask
 
 _DEFAULT = Questions()
@@ -41,6 +56,7 @@ def forks(
     cue: str = _DEFAULT.cue,
     cue_tokens: int = _DEFAULT.cue_tokens,
     force: bool = _DEFAULT.force,
+    budget: float = _DEFAULT.sampling.budget,
     seed: int = 0,
     layer: int | None = None,
     chat_template: bool = True,
@@ -74,9 +90,10 @@ def forks(
         "cue": cue,
         "cue_tokens": cue_tokens,
         "force": force,
+        "sampling": {"budget": budget},
     }
     config = config_of(model, model_settings, questions=search_settings, seed=seed)
-    return find_forks(config, prompts, answer, truth, fen, with_geometry=True).table()
+    return Swaps(find_forks(config, prompts, answer, truth, fen, with_geometry=True).table())
 
 
 def find_forks(
@@ -86,7 +103,9 @@ def find_forks(
     truth: object,
     fen: object,
     *,
-    with_geometry: bool,
+    completion: str | None = None,
+    with_swaps: bool = True,
+    with_geometry: bool = False,
 ) -> FoundForks:
     """Search in the worker, and read the answers here: a lambda cannot be sent to it."""
     task = QuestionTask.of(Cue(config.questions.cue, config.questions.cue_tokens), rule)
@@ -94,15 +113,19 @@ def find_forks(
     questions = _questions(task, prompts, truth, fen)
     _check_rule(task, questions)
 
+    asked = Asked(Chat.of(model), task.asking, config.questions.max_new_tokens)
+    sent = questions[["question", "prompt"]]
     search = config.questions.model_copy(update={"count": len(questions)}).search
+    curve = CurveRule.of(config.seed, search, config.questions, config.questions.sampling)
+    swaps = SwapRule.of(config.seed, search, config.questions)
+    how: SwapRule | Drawing = swaps if with_swaps else replace(swaps, min_p2=math.inf)
     searched = with_model(
         model,
         search_questions,
-        Chat.of(model),
-        task.asking,
-        questions[["question", "prompt"]],
+        asked,
+        sent if completion is None else sent.assign(completion=completion),
         search,
-        SwapRule.of(config.seed, search, config.questions),
+        curve.drawing if config.questions.base == "sampled" else how,
         layer=model.layer,
         with_geometry=with_geometry,
     )
@@ -113,7 +136,28 @@ def find_forks(
         [question.greedy for question in searched],
         [swap for question in searched for swap in question.swaps],
     )
-    return FoundForks(task, questions, searched, graded)
+    graders = {
+        number: Grader(task, question, search.uses_forced_answers)
+        for number, question in task.problems(questions).items()
+    }
+    curves: dict[Table, list[Row]] = defaultdict(list)
+    for shard in map(search.shard, range(search.shard_count if curve.budget else 0)):
+        bases = Bases(asked, sent.iloc[shard], {n: searched[n].greedy for n in shard}, curve)
+        for sampled in _sampled(model, bases, graders):
+            curves[CURVES.steps] += sampled.steps
+            for table, rows in curve_rows(sampled, CURVES).items():
+                curves[table] += rows
+    return FoundForks(task, questions, searched, graded, curves)
+
+
+def _sampled(model: Model, bases: Bases, graders: Mapping[int, Grader[Any]]) -> list[SampledBase]:
+    rule = bases.rule
+    sampled = {
+        n: SampledBase(graders[n], FORKS, bases.completions[n], steps, rule.by_sentence)
+        for n, steps in with_model(model, curve_steps, bases).items()
+    }
+    spend(sampled, lambda wanted, _: with_model(model, sample_round, bases, wanted), rule.budget)
+    return list(sampled.values())
 
 
 def _questions(task: QuestionTask, prompts: object, truth: object, fen: object) -> pd.DataFrame:

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tokengeo.forks.curves.continuing import Row
 from tokengeo.forks.stages.parse_answers import Graded
 from tokengeo.forks.swap_table import swap_table
 from tokengeo.notebook.model_process import SearchedQuestion
 from tokengeo.pipeline.inventory import NotMadeError
 from tokengeo.store.outputs import Output, Table
 from tokengeo.store.tables import Rows, write_table
-from tokengeo.studies.questions.outputs import FORKS, GRADED_SWAPS, QUESTIONS
+from tokengeo.studies.questions.outputs import CURVES, FORKS, GRADED_SWAPS, QUESTIONS
 from tokengeo.studies.questions.stages.grade_answers import graded_swaps
 from tokengeo.studies.questions.swap_columns import SWAP_COLUMNS
 from tokengeo.studies.questions.task import QuestionTask
@@ -28,6 +29,7 @@ class FoundForks:
     questions: pd.DataFrame
     searched: list[SearchedQuestion]
     graded: Graded
+    curves: dict[Table, list[Row]]  # the rows of all questions; empty without a budget
 
     def table(self) -> pd.DataFrame:
         """As `Run.swaps`: the run's tables go to a scratch folder, where its code reads them."""
@@ -40,6 +42,8 @@ class FoundForks:
             FORKS.answers: self.graded.rows,
             GRADED_SWAPS: graded_swaps(self.task, self.task.problems(self.questions), answers),
         }
+        if self.curves:
+            tables[CURVES.alternatives] = self.curves[CURVES.alternatives]
         with tempfile.TemporaryDirectory() as scratch:
             files: dict[Output, list[Path]] = {}
             for declared, rows in tables.items():
@@ -62,7 +66,7 @@ class FoundForks:
 
 
 def _among(files: dict[Output, list[Path]], declared: Output) -> list[Path]:
-    """What only a run's further stages make, such as sampling, adds no column."""
+    """What only a run's further stages make adds no column."""
     if declared not in files:
         raise NotMadeError(declared.path)
     return files[declared]

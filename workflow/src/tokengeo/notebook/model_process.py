@@ -1,11 +1,11 @@
-"""The parts of `trace` and `forks` that need torch. They run in the process of `worker`.
+"""The parts of `trace`, `forks` and `curve` that need torch. They run in the process of `worker`.
 
 The parent imports this module to name them, so whatever imports torch is imported where it is used.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 from tokengeo.config.forks import Search
 from tokengeo.config.runtime import Runtime
 from tokengeo.errors import UserError
-from tokengeo.forks.rows import Row, RowMaker
-from tokengeo.forks.search import Searched, Swap, SwapRule, search
+from tokengeo.forks.bases import base_completions
+from tokengeo.forks.curves.continuing import Continuer, CurveRule, Drawing, Row, Wanted
+from tokengeo.forks.rows import RowMaker
+from tokengeo.forks.search import Searched, SwapRule, groups
 from tokengeo.forks.task import AnyAsking
-from tokengeo.models.backends.protocol import Completion, Limits, Problem
+from tokengeo.models.backends.protocol import Backend, Limits, Problem
 from tokengeo.models.chat import Chat
 from tokengeo.models.sources import obtain
 from tokengeo.setup.fetched import FetchedModel
@@ -33,12 +35,22 @@ NamedArrays = dict[str, NDArray[Any]]
 HOW_TO_SHORTEN = "Shorten it, or lower max_new_tokens."
 
 
+@dataclass(frozen=True)
+class Asked:
+    """How questions are put to the model."""
+
+    chat: Chat
+    asking: AnyAsking
+    max_new_tokens: int
+
+
 class HeldModel:
     """One model. Each part is loaded when it is first needed, so bad input is refused early."""
 
     def __init__(self, source: str, revision: str | None, dtype: str, device: str) -> None:
         self._source, self._revision, self._dtype, self._device = source, revision, dtype, device
         self._latest_tokenizer: tuple[Chat, Tokenizer] | None = None
+        self._latest_prompting: tuple[Asked, Prompting] | None = None
 
     @cached_property
     def fetched(self) -> FetchedModel:
@@ -60,6 +72,23 @@ class HeldModel:
         if not self._latest_tokenizer or self._latest_tokenizer[0] != chat:
             self._latest_tokenizer = chat, chat.tokenizer(self.fetched.folder)
         return self._latest_tokenizer[1]
+
+    def prompting(self, asked: Asked) -> "Prompting":
+        """It is kept between a curve's rounds, since it sorts the whole vocabulary."""
+        if not self._latest_prompting or self._latest_prompting[0] != asked:
+            tokenizer = self.tokenizer(asked.chat)
+            from tokengeo.forks.prompting import Prompting
+
+            made = Prompting.using(self.fetched, asked.asking, tokenizer, asked.max_new_tokens)
+            self._latest_prompting = asked, made
+        return self._latest_prompting[1]
+
+    def backend(self, limits: Limits) -> Backend:
+        """With the batches of a run, which gives its numbers."""
+        from tokengeo.models.backends.transformers_backend import TransformersBackend
+
+        cache_tokens = self.model.cache_tokens(Runtime.cache_gb)
+        return TransformersBackend(self.model, limits, Runtime.batch_size, cache_tokens)
 
     def layer(self, given: int | None) -> int:
         """The given layer if the model has it, or for None the middle one."""
@@ -96,58 +125,71 @@ class SearchedQuestion:
 
     greedy: Row
     swaps: list[Row]
-    shared_characters: list[int]  # of each branch and the greedy text, before the swapped token
     geometry: NamedArrays  # `entropy`, and what the blurriness needs; empty if not asked for
 
 
 def search_questions(
     held: HeldModel,
-    chat: Chat,
-    asking: AnyAsking,
+    asked: Asked,
     prompts: pd.DataFrame,
     settings: Search,
-    rule: SwapRule,
+    rule: SwapRule | Drawing,
     *,
     layer: int | None,
     with_geometry: bool,
 ) -> list[SearchedQuestion]:
-    """The swap search of a table of prompts, in the batches of a run, which gives its numbers."""
-    layer, tokenizer = held.layer(layer), held.tokenizer(chat)
-    from tokengeo.forks.prompting import Prompting
-    from tokengeo.models.backends.transformers_backend import TransformersBackend
-
-    prompting = Prompting.using(held.fetched, asking, tokenizer, settings.max_new_tokens)
-    problems = prompting.problems(prompts)
+    """The base completions of a table of prompts and their swaps, in the shards of a run."""
+    layer, prompting = held.layer(layer), held.prompting(asked)
+    problems, given = prompting.problems(prompts), prompting.given_completions(prompts)
     prompting.needed_context(problems.values(), HOW_TO_SHORTEN)
 
-    results: list[Searched] = []
-    cache_tokens = held.model.cache_tokens(Runtime.cache_gb)
+    rows, piece, questions = RowMaker(FORKS, prompting.decode), prompting.tokenizer.piece, []
     for shard in map(settings.shard, range(settings.shard_count)):
-        backend = TransformersBackend(
-            held.model, prompting.limits, Runtime.batch_size, cache_tokens
-        )
-        results += search(backend, {n: problems[n] for n in shard}, rule, tokenizer.piece)
+        backend, own = held.backend(prompting.limits), {n: problems[n] for n in shard}
+        results = list(base_completions(backend, prompting, own, given, rule))
         del backend  # with its cache
-
-    rows, questions = RowMaker(FORKS, prompting.decode), []
-    for found in results:
-        prompt = problems[found.problem].prompt
-        questions.append(
-            SearchedQuestion(
-                rows.greedy(found, prompt, tokenizer.piece),
-                rows.swaps(found, tokenizer.piece),
-                [_shared_characters(prompting, found.greedy, swap) for swap in found.swaps],
-                _geometry(held.model, prompt, found, layer) if with_geometry else {},
-            )
-        )
+        for found in results:
+            prompt = problems[found.problem].prompt
+            geometry = _geometry(held.model, prompt, found, layer) if with_geometry else {}
+            greedy, swaps = rows.greedy(found, prompt, piece), rows.swaps(found, piece)
+            questions.append(SearchedQuestion(greedy, swaps, geometry))
     return questions
 
 
-def _shared_characters(prompting: "Prompting", greedy: Completion, swap: Swap) -> int:
-    """Not the sum of the tokens' own lengths, since a token may hold part of a character."""
-    texts = map(prompting.decode, (greedy.tokens[: swap.step], greedy.tokens, swap.branch.tokens))
-    columns = zip(*texts, strict=False)
-    return len(list(takewhile(lambda characters: len(set(characters)) == 1, columns)))
+def count_tokens(held: HeldModel, chat: Chat, text: str) -> int:
+    """It needs no weights."""
+    return len(held.tokenizer(chat).encode(text))
+
+
+@dataclass(frozen=True)
+class Bases:
+    """Completions to sample along. Their answers are read by the parent, between the rounds."""
+
+    asked: Asked
+    prompts: pd.DataFrame
+    completions: dict[int, Row]
+    rule: CurveRule
+
+    def continuers(self, held: HeldModel) -> Iterator[Continuer]:
+        """One after another, since they share a backend."""
+        prompting = held.prompting(self.asked)
+        backend = held.backend(prompting.limits)
+        for group in groups(backend, prompting.problems(self.prompts)):
+            yield Continuer(backend, prompting, group, self.completions, self.rule, FORKS)
+
+
+def curve_steps(held: HeldModel, bases: Bases) -> dict[int, list[Row]]:
+    """Each question's rows of the table of steps."""
+    return {n: rows for each in bases.continuers(held) for n, rows in each.steps().items()}
+
+
+def sample_round(held: HeldModel, bases: Bases, wanted: Sequence[Wanted]) -> list[Row]:
+    """`wanted` is in the order of the questions."""
+    rows = []
+    for continuer in bases.continuers(held):
+        own = [each for each in wanted if each.problem in continuer.problems]
+        rows += continuer.sample(own, lambda tokens: None)
+    return rows
 
 
 def _geometry(

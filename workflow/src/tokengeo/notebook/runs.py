@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,16 +12,20 @@ import pandas as pd
 
 from tokengeo.errors import UserError
 from tokengeo.forks.swap_table import SwapColumns, swap_table
+from tokengeo.migration.fixed_sampling import with_fixed_sampling
 from tokengeo.migration.inventories import inventory_of
 from tokengeo.migration.verdicts import with_outcome
 from tokengeo.notebook.catalog import Entry, catalog
+from tokengeo.notebook.swap_display import Swaps
 from tokengeo.pipeline.inventory import Inventory, NotMadeError
 from tokengeo.store.files import VERSION_KEY, DamagedStoreError, check_version
 from tokengeo.store.outputs import Output
-from tokengeo.store.tables import read_tables
+from tokengeo.store.tables import read_table, read_tables
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from tokengeo.notebook.answer_curve import AnswerCurve
 
 CLAIMS = "claims.json"
 TABLE, STORE = ".parquet", ".zarr"
@@ -38,6 +43,29 @@ class Run:
         name = os.path.basename(os.path.abspath(folder))
         self.config: dict[str, Any] = {**self._inventory.config, "run": name}
         self.models = list(self.config["models"])
+
+    def __repr__(self) -> str:
+        studies = (
+            f"{name} ({', '.join(self.config['models'][name]['studies'])})" for name in self.models
+        )
+        return f"Run {self.config['run']} in {self.folder}: {'; '.join(studies)}"
+
+    def _repr_html_(self) -> str:
+        """Its models, the outcomes if it has any yet, and the names that can be asked for."""
+        parts = [f"<p><b>{escape(repr(self))}</b></p>"]
+        try:
+            outcomes = self.claims.pivot(index=["id", "claim"], columns="model", values="outcome")
+            order = self.claims.set_index(["id", "claim"]).index.unique()
+            parts.append(outcomes.loc[order].to_html(na_rep=""))
+        except UserError as error:
+            parts.append(f"<p>{escape(str(error))}</p>")
+        for model in (None, *self.models):
+            names = ", ".join(name for name in self.names(model) if not name[-4:].isdigit())
+            heading = escape(f"Tables and arrays of {model or 'the run'}")
+            parts.append(
+                f"<details><summary>{heading}</summary>{escape(names or 'None yet.')}</details>"
+            )
+        return "".join(parts)
 
     @property
     def claims(self) -> pd.DataFrame:
@@ -81,7 +109,16 @@ class Run:
         if study is not None and study not in searches:
             raise UserError(f"{model} has no swaps of {study}, only of {' and '.join(searches)}.")
         declared = searches[study or next(iter(searches))]
-        return swap_table(declared, _ModelFiles(self._inventory, model))
+        files = _ModelFiles(self._inventory, model)
+        return Swaps(swap_table(with_fixed_sampling(declared), files))
+
+    def curve(self, model: str, question: int) -> "AnswerCurve":
+        """One question's answer curve, as `tokengeo.notebook.curve` gives it."""
+        from tokengeo.notebook.answer_curve import AnswerCurve
+
+        self._check_model(model)
+        files = _ModelFiles(self._inventory, model)
+        return AnswerCurve.of(question, lambda declared: _of_question(files(declared), question))
 
     def _check_model(self, model: str | None) -> None:
         if model is not None and model not in self.models:
@@ -103,6 +140,13 @@ class Run:
         whose = model or f"The run itself (its models are {', '.join(self.models)})"
         others = [other for other in self._finished(model, suffix) if not other[-4:].isdigit()]
         raise UserError(f"{whose} has no {name}. It has: {', '.join(sorted(others)) or 'none'}.")
+
+
+def _of_question(paths: Sequence[Path], question: int) -> pd.DataFrame:
+    if not paths:
+        raise NotMadeError("The run's config calls for no answer curves of this model.")
+    shards = map(read_table, paths)
+    return pd.concat([shard[shard["question"] == question] for shard in shards], ignore_index=True)
 
 
 def swap_searches(studies: Sequence[str]) -> dict[str, SwapColumns]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,22 +17,26 @@ from tokengeo.store.files import (
 )
 from tokengeo.store.outputs import FLAG, Table
 
-Rows = pd.DataFrame | Sequence[Mapping[str, object]]
+Rows = pa.Table | pd.DataFrame | Sequence[Mapping[str, object]]
 
 
 def write_table(path: Path, declared: Table, rows: Rows) -> None:
-    """Write a data frame, or a mapping per row, which must have exactly the declared columns."""
-    if isinstance(rows, pd.DataFrame):
-        table = pa.Table.from_pandas(rows, preserve_index=False)
-        schema = _schema(declared, table.column_names)
-        table = table.select(schema.names).cast(schema)
-    elif rows:
-        table = pa.Table.from_pylist(rows, _schema(declared, rows[0].keys()))
-    else:
-        table = empty_table(declared)
-    table = table.replace_schema_metadata({VERSION_KEY: str(FORMAT_VERSION)})
+    """The rows must have exactly the declared columns."""
+    table = arrow_table(declared, rows).replace_schema_metadata({VERSION_KEY: str(FORMAT_VERSION)})
     with replacing(path) as scratch:
         pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
+
+
+def arrow_table(declared: Table, rows: Rows) -> pa.Table:
+    """With the declared types, from another table, a data frame, or a mapping per row."""
+    if isinstance(rows, pd.DataFrame):
+        rows = pa.Table.from_pandas(rows, preserve_index=False)
+    if isinstance(rows, pa.Table):
+        schema = _schema(declared, rows.column_names)
+        return rows.select(schema.names).cast(schema)
+    if rows:
+        return pa.Table.from_pylist(rows, _schema(declared, rows[0].keys()))
+    return empty_table(declared)
 
 
 def empty_table(declared: Table) -> pa.Table:
@@ -53,15 +58,27 @@ def _schema(declared: Table, given: Collection[str]) -> pa.Schema:
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """One file, checked for damage."""
+    return as_frame(_read(path, columns))
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    """Likewise, as plain values with None for a null."""
+    return list(_read(path, None).to_pylist())
+
+
+def _read(path: Path, columns: Sequence[str] | None) -> pa.Table:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             version = (file.schema_arrow.metadata or {}).get(VERSION_KEY.encode())
             check_version(path, version and int(version))
-            table = file.read(columns)
+            return file.read(columns)
     except (pa.ArrowException, OSError) as error:
         raise DamagedStoreError(path, error) from error
+
+
+def as_frame(table: pa.Table) -> pd.DataFrame:
+    """With nullable flags: left as Python objects, they could not select rows."""
     frame: pd.DataFrame = table.to_pandas()
-    # Left as Python objects, such flags could not select rows.
     flags = [field.name for field in table.schema if field.type == FLAG]
     return frame.astype({name: "boolean" for name in flags if table[name].null_count})
 

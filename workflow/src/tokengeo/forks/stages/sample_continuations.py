@@ -1,81 +1,81 @@
-"""Seeded continuations from both tokens of each planned swap."""
+"""Sample along each base completion, wherever its curve and its forks need it most."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from tokengeo.forks.rows import RowMaker
-from tokengeo.forks.sampling.draws import Drawing, Start, sample
-from tokengeo.forks.sampling.outputs import SamplingOutputs
+from tokengeo.forks.comparison import Grader
+from tokengeo.forks.curves.continuing import Continuer, CurveRule
+from tokengeo.forks.curves.outputs import CurveOutputs
+from tokengeo.forks.search import groups
 from tokengeo.forks.study import ForkStudy
-from tokengeo.forks.task import AnyAsking
+from tokengeo.forks.task import AnyAsking, AnyTask
 from tokengeo.models.backends import backend_options, open_backend
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Config, Stage, Wildcards
 from tokengeo.setup.fetched import fetched_model
 from tokengeo.setup.outputs import MODEL
+from tokengeo.store.tables import read_rows
 
 
 @dataclass(frozen=True)
 class Params:
-    """How continuations are sampled and finished."""
+    """How continuations are sampled, and how their answers are read, which steers the sampler."""
 
-    task: AnyAsking
+    asking: AnyAsking
+    task: AnyTask
+    use_forced: bool
     backend: str
     backend_options: Mapping[str, Any]
     dtype: str
     chat: Chat
     max_new_tokens: int
-    drawing: Drawing
+    curve: CurveRule
 
     @classmethod
     def from_config(cls, study: ForkStudy[Config], config: Config, job: Wildcards) -> "Params":
-        model, sampling = config.models[job.model], study.sampling(config)
+        model, search = config.models[job.model], study.search(config)
         return cls(
-            task=study.asking(config),
+            asking=study.asking(config),
+            task=study.task(config),
+            use_forced=search.uses_forced_answers,
             backend=model.backend,
             backend_options=backend_options(config, model.backend),
             dtype=model.dtype,
             chat=Chat.of(model),
-            max_new_tokens=study.search(config).max_new_tokens,
-            drawing=Drawing(config.seed, sampling.continuations, sampling.temperature),
+            max_new_tokens=search.max_new_tokens,
+            curve=CurveRule.of(config.seed, search, study.branches(config), study.sampling(config)),
         )
 
 
 def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
+    from tokengeo.forks.curves.sampled import SampledBase, spend
     from tokengeo.forks.prompting import Prompting
 
-    outputs, key = SamplingOutputs(study.outputs), study.outputs.problem
-    starts = _starts(job, outputs)
-    if not starts:
-        job.write(outputs.samples, [])
-        return
-
+    search, rule, prompts = study.outputs, params.curve, job.table(study.prompts)
     model = fetched_model(job.path(MODEL))
-    prompting = Prompting.open(model, params.task, params.chat, params.max_new_tokens)
-    problems = prompting.problems(job.table(study.prompts))
+    prompting = Prompting.open(model, params.asking, params.chat, params.max_new_tokens)
+    problems, asked = prompting.problems(prompts), params.task.problems(prompts)
     context = prompting.needed_context(problems.values(), study.how_to_shorten)
-    stored = job.table(study.outputs.greedy, [key, "tokens"])
-    greedy = {problem: tokens.tolist() for problem, tokens in stored.itertuples(index=False)}
+    bases = {row[search.problem]: row for row in read_rows(job.path(search.greedy))}
 
-    rows, row_maker = [], RowMaker(study.outputs, prompting.decode)
+    done: list[SampledBase] = []
     settings = model.folder, params.dtype, prompting.limits, context, job.runtime
     with open_backend(params.backend, *settings) as backend:
-        for start, number, completion in sample(backend, problems, greedy, starts, params.drawing):
-            which = {key: start.problem, "step": start.step, "token": start.token, "number": number}
-            rows.append(which | row_maker.completion(completion))
-    job.write(outputs.samples, rows)
-
-
-def _starts(job: Job, outputs: SamplingOutputs) -> list[Start]:
-    planned = job.table(outputs.plan)
-    return [
-        Start(*row)
-        for token in ("token1", "token2")
-        for row in planned[[outputs.forks.problem, "step", token]].to_numpy().tolist()
-    ]
+        for group in groups(backend, problems):
+            continuer, sampled = Continuer(backend, prompting, group, bases, rule, search), {}
+            for number, steps in continuer.steps().items():
+                grader = Grader(params.task, asked[number], params.use_forced)
+                sampled[number] = SampledBase(
+                    grader, search, bases[number], steps, rule.by_sentence
+                )
+            spend(sampled, continuer.sample, rule.budget)
+            done += sampled.values()
+    outputs = CurveOutputs(search)
+    job.write(outputs.steps, [step for base in done for step in base.steps])
+    job.write(outputs.samples, [sample for base in done for sample in base.samples])
 
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
@@ -85,5 +85,5 @@ def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
         jobs=study.sampled_shards,
         params=partial(Params.from_config, study),
         run=partial(run, study),
-        version=1,
+        version=2,
     )

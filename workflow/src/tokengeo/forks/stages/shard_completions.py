@@ -1,4 +1,4 @@
-"""Greedy completions and the swap search."""
+"""The base completions and, if they are greedy, the swap search."""
 
 import time
 from collections.abc import Mapping
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from tokengeo.forks.bases import base_completions
+from tokengeo.forks.curves.continuing import Drawing
 from tokengeo.forks.rows import RowMaker
-from tokengeo.forks.search import SwapRule, search
+from tokengeo.forks.search import SwapRule
 from tokengeo.forks.study import ForkStudy
 from tokengeo.forks.task import AnyAsking
 from tokengeo.models.backends import backend_options, open_backend
@@ -29,11 +31,13 @@ class Params:
     dtype: str
     chat: Chat
     max_new_tokens: int
-    swaps: SwapRule
+    swaps: SwapRule | Drawing  # a base that is drawn has no swaps
 
     @classmethod
     def from_config(cls, study: ForkStudy[Config], config: Config, job: Wildcards) -> "Params":
         model, section = config.models[job.model], study.search(config)
+        drawing = Drawing.of(config.seed, study.sampling(config))
+        rule = SwapRule.of(config.seed, section, study.branches(config))
         return cls(
             task=study.asking(config),
             backend=model.backend,
@@ -41,7 +45,7 @@ class Params:
             dtype=model.dtype,
             chat=Chat.of(model),
             max_new_tokens=section.max_new_tokens,
-            swaps=SwapRule.of(config.seed, section, study.branches(config)),
+            swaps=drawing if study.samples_base(config) else rule,
         )
 
 
@@ -51,14 +55,15 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
     started = time.monotonic()
     model = fetched_model(job.path(MODEL))
     prompting = Prompting.open(model, params.task, params.chat, params.max_new_tokens)
-    problems = prompting.problems(job.table(study.prompts))
+    prompts = job.table(study.prompts)
+    problems, given = prompting.problems(prompts), prompting.given_completions(prompts)
     context = prompting.needed_context(problems.values(), study.how_to_shorten)
 
     rows, piece = RowMaker(study.outputs, prompting.decode), prompting.tokenizer.piece
     settings = model.folder, params.dtype, prompting.limits, context, job.runtime
     with open_backend(params.backend, *settings) as backend:
         ready = time.monotonic()
-        results = list(search(backend, problems, params.swaps, piece))
+        results = list(base_completions(backend, prompting, problems, given, params.swaps))
         seconds = {"start_seconds": ready - started, "search_seconds": time.monotonic() - ready}
 
     greedy = [rows.greedy(found, problems[found.problem].prompt, piece) for found in results]
@@ -76,8 +81,9 @@ def check(study: ForkStudy[Config], config: Config, job: Wildcards) -> None:
     params = Params.from_config(study, config, job)
     model = preview_model(config, job.model)
     prompting = Prompting.open(model, params.task, params.chat, params.max_new_tokens)
-    problems = prompting.problems(study.preview_problems(config))
-    prompting.needed_context(problems.values(), study.how_to_shorten)
+    prompts = study.preview_problems(config)
+    prompting.needed_context(prompting.problems(prompts).values(), study.how_to_shorten)
+    prompting.given_completions(prompts)
 
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:

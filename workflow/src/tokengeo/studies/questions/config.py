@@ -1,6 +1,6 @@
 """The `questions` section of the config."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,9 @@ class Questions(Branches, QuestionSource):
     """The questions, and the search for their forks."""
 
     per_shard: Count = Field(20, description="Questions in one job.")
+    base: Literal["greedy", "sampled"] = Field(
+        "greedy", description="How the model completes a question. Only greedy ones have swaps."
+    )
     max_new_tokens: Count = Field(256, description="Length limit of a completion and its branches.")
     min_p2: Share = Field(0.05, description="Least probability of a token that is tried.")
     max_steps: Count | None = Field(
@@ -46,6 +49,17 @@ class Questions(Branches, QuestionSource):
         [0.1, 0.3, 1.0], min_length=1, description="Lengths added, as shares of the residual's."
     )
 
+    @model_validator(mode="after")
+    def _has_one_base(self) -> Self:
+        if self.completion and self.base == "sampled":
+            raise ValueError("has both `completion` and `base: sampled`; choose one")
+        return self
+
+    @property
+    def has_swaps(self) -> bool:
+        """Whether the base completions are greedy."""
+        return self.base == "greedy" and self.completion is None
+
     @property
     def search(self) -> Search:
         """In the core's words."""
@@ -63,7 +77,7 @@ class Questions(Branches, QuestionSource):
     def steering(self) -> Steering:
         """In the core's words."""
         return Steering(
-            steering_shards=self.steering_shards,
+            steering_shards=self.steering_shards if self.has_swaps else 0,
             steered_per_position=self.steered_per_question,
             steering_sizes=self.steering_sizes,
         )

@@ -1,27 +1,28 @@
 """What the questions study stores, besides the swap search's own outputs."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 
-from tokengeo.forks.conversation import PREFILL, TURNS
+from tokengeo.forks.conversation import COMPLETION, PREFILL, TURNS
 from tokengeo.forks.curves.outputs import CurveOutputs
 from tokengeo.forks.outputs import ForkOutputs
-from tokengeo.forks.sampling.outputs import SamplingOutputs
 from tokengeo.store.outputs import FLAG, TEXT, Column, Record, Table
 
 FOLDER = "models/{model}/questions"
 FORKS = ForkOutputs(FOLDER, problem="question", answer="answer", ranked=True)
-SAMPLING = SamplingOutputs(FORKS)
 CURVES = CurveOutputs(FORKS)
 
 _PROMPT = Column("prompt", TEXT, "What the model is asked, before any chat template")
 _OPTIONS = Column(
     "options", pa.list_(TEXT), "The options' texts in the order shown: A, B, C…", optional=True
 )
-_BESIDE_PROMPT = (_OPTIONS, TURNS, PREFILL)
+_BESIDE_PROMPT = (_OPTIONS, TURNS, PREFILL, COMPLETION)
+_FEN = Column("fen", TEXT, "The chess position asked about, or null")
 PROMPTS = Table(
     "questions/{shard}.prompts.parquet",
-    "All that a model is told",
-    (FORKS.key, _PROMPT, *_BESIDE_PROMPT),
+    "All that model jobs know of the questions",
+    (FORKS.key, _PROMPT, replace(_FEN, optional=True), *_BESIDE_PROMPT),
 )
 _TRUTH = Column(
     "truth", TEXT, "The right answer, as its rule stores answers; null if none is given or read"
@@ -33,13 +34,13 @@ QUESTIONS = Table(
         FORKS.key,
         _PROMPT,
         _TRUTH,
-        Column("fen", TEXT, "The chess position asked about, or null"),
+        _FEN,
         *_BESIDE_PROMPT,
     ),
 )
 GRADED_QUESTIONS = Table(
     f"{FOLDER}/graded_questions.parquet",
-    "The answer of each greedy completion, beside the truth",
+    "The answer of each base completion, beside the truth",
     (
         FORKS.key,
         Column("status", TEXT, "`parsed`, or why the completion gives no answer of its own"),
@@ -52,7 +53,7 @@ GRADED_QUESTIONS = Table(
 )
 GRADED_SWAPS = Table(
     f"{FOLDER}/graded_swaps.parquet",
-    "Which way each fork goes",
+    "Which way each flip goes",
     (
         *FORKS.swap_columns,
         Column(

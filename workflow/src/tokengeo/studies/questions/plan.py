@@ -11,19 +11,18 @@ def plan(config: QuestionsConfig, model: PlannedModel) -> dict[str, str]:
     """The study's lines of `tokengeo plan`, by heading."""
     section, search = config.questions, config.questions.search
     estimate = estimate_search(SEARCH, config, model)
-    steered_shards = min(search.shard_count, section.steering_shards)
+    steered_shards = min(search.shard_count, section.steering.steering_shards)
     steering = steered_shards * workload.steering_tokens(search, section.steering, PROMPT_TOKENS)
     sampled_shards = min(search.shard_count, section.sampling.shards or search.shard_count)
-    flagged = estimate.significant / max(1, estimate.swaps)
-    sampling = sampled_shards * workload.sampling_tokens(
-        search, section.sampling, section.top_k, flagged
-    )
+    sampled = min(search.positions, sampled_shards * search.positions_per_shard)
+    sampling = sampled * section.sampling.budget * search.max_new_tokens
+    searching = estimate.tokens if section.has_swaps else search.positions * search.max_new_tokens
     lines = {
         "questions": f"{section.count:,}, in {model.model_jobs} model jobs",
-        "  swaps": f"{estimate.swaps:,.0f}",
-        "  tokens": f"{estimate.tokens:,.0f} to search, {sampling:,.0f} to sample, "
+        "  swaps": f"{estimate.swaps if section.has_swaps else 0:,.0f}",
+        "  tokens": f"{searching:,.0f} to search, at most {sampling:,.0f} to sample, "
         f"{steering:,.0f} to steer",
     }
     if model.pilot:
-        lines["  forks"] = f"{estimate.significant:,.0f}"
+        lines["  flips"] = f"{estimate.significant:,.0f}"
     return lines

@@ -22,6 +22,7 @@ SEARCH = ForkStudy[QuestionsConfig](
     search=lambda config: config.questions.search,
     branches=lambda config: config.questions,
     sampling=lambda config: config.questions.sampling,
+    samples_base=lambda config: config.questions.base == "sampled",
     steering=lambda config: config.questions.steering,
     prompt_tokens=lambda config: PROMPT_TOKENS,
     how_to_shorten="Lower questions.max_new_tokens, or shorten the longest question.",

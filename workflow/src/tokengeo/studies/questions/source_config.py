@@ -61,6 +61,11 @@ class QuestionSource(Section):
         [], description="Turns that come before every question, each with `role` and `content`."
     )
     prefill: str = Field("", description="Text with which the model's answer starts.")
+    completion: str | None = Field(
+        None,
+        description="A field with your own completion, in place of the model's. If it is that of "
+        "`messages`, their last reply.",
+    )
     truth: str | None = Field(None, description="The field with the right answer, if any.")
     truth_as: TruthForm | None = Field(
         None,

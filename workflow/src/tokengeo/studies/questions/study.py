@@ -2,10 +2,9 @@
 
 from tokengeo.forks.stages import (
     branch_activations,
-    compare_outcomes,
+    estimate_curves,
     fork_predictors,
     parse_answers,
-    plan_sampling,
     plan_steering,
     sample_continuations,
     shard_completions,
@@ -29,9 +28,8 @@ STUDY = Study(
         *stages_in(stages),
         shard_completions.stage(SEARCH),
         parse_answers.stage(SEARCH),
-        plan_sampling.stage(SEARCH),
         sample_continuations.stage(SEARCH),
-        compare_outcomes.stage(SEARCH),
+        estimate_curves.stage(SEARCH),
         branch_activations.stage(SEARCH),
         transport.stage(SEARCH),
         plan_steering.stage(SEARCH),

@@ -48,6 +48,7 @@ class Prompt:
     options: list[Option]  # in the order shown
     turns: list[Turn] | None  # before the text; None if the config has no key that gives any
     prefill: str | None
+    completion: str | None
 
     def row(self) -> dict[str, object]:
         """For `outputs.PROMPTS`, with only the columns that the config calls for."""
@@ -58,6 +59,10 @@ class Prompt:
             row["turns"] = [turn._asdict() for turn in self.turns]
         if self.prefill:
             row["prefill"] = self.prefill
+        if self.completion:
+            row["completion"] = self.completion
+        if self.fen:
+            row["fen"] = self.fen
         return row
 
 
@@ -78,6 +83,7 @@ class Supply(Section):
     messages: Annotated[str | None, _IF_SET]
     few_shot: Annotated[tuple[Turn, ...] | None, _IF_SET]
     prefill: Annotated[str | None, _IF_SET]
+    completion: Annotated[str | None, _IF_SET]
 
     @classmethod
     def of(cls, source: QuestionSource, seed: int) -> "Supply":
@@ -100,6 +106,7 @@ class Supply(Section):
             messages=source.messages,
             few_shot=tuple(Turn(turn.role, turn.content) for turn in source.few_shot) or None,
             prefill=source.prefill or None,
+            completion=source.completion,
         )
 
     def contents(self) -> str | None:
@@ -111,7 +118,7 @@ class Supply(Section):
         added = {OPTIONS if self.options else None, TO_MOVE if self.fen else None}
         in_prompt = [field for field in fields_of(self.prompt) if field not in added]
         asked = [self.messages] if self.messages else in_prompt
-        needed = [*asked, *(self.options or ()), self.fen, self.play_first]
+        needed = [*asked, *(self.options or ()), self.fen, self.play_first, self.completion]
         wanted = tuple(dict.fromkeys(filter(None, needed)))
         layout = Layout(wanted, self.columns, self.separator, self.quoted, self.sheet)
         return read_records(self.file, layout, file_checksum(self.file))
@@ -158,7 +165,18 @@ class Supply(Section):
             if options:
                 template = template.replace(f"{{{OPTIONS}{LETTERED}}}", f"{{{OPTIONS}}}")
             text = filled(template, Record(record.place, {**record.values, **added}))
-        return Prompt(number, text, fen, options, turns, self.prefill)
+        return Prompt(number, text, fen, options, turns, self.prefill, self._completion(record))
+
+    def _completion(self, record: Record) -> str | None:
+        if self.completion is None:
+            return None
+        if self.completion != self.messages:
+            text = record.text(self.completion)
+        elif not (text := split_messages(record, self.completion)[1]).strip():
+            raise UserError(
+                f"Its `{self.completion}` ends with no reply to take as its completion."
+            )
+        return text.removeprefix(self.prefill or "").rstrip()
 
     def _position(self, record: Record, fen_field: str) -> chess.Board:
         board = board_of(record.text(fen_field))

@@ -4,11 +4,11 @@ from functools import partial
 
 import pandas as pd
 
-from tokengeo.forks.sampling.swap_columns import distance_columns
+from tokengeo.forks.curves.swap_columns import distance_columns
 from tokengeo.forks.swap_table import Files, SwapColumns
 from tokengeo.store.tables import read_tables
 from tokengeo.studies.questions.config import STUDY
-from tokengeo.studies.questions.outputs import FORKS, GRADED_SWAPS, QUESTIONS, SAMPLING
+from tokengeo.studies.questions.outputs import CURVES, FORKS, GRADED_SWAPS, QUESTIONS
 
 
 def _questions(files: Files) -> pd.DataFrame:
@@ -20,5 +20,5 @@ def _transitions(files: Files) -> pd.DataFrame:
 
 
 SWAP_COLUMNS = SwapColumns(
-    STUDY, FORKS, (_questions, _transitions, partial(distance_columns, SAMPLING))
+    STUDY, FORKS, (_questions, _transitions, partial(distance_columns, CURVES))
 )

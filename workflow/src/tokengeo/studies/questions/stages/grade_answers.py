@@ -38,7 +38,7 @@ def run(job: Job, params: Params) -> None:
     job.write(GRADED_SWAPS, graded_swaps(task, questions, job.table(FORKS.answers)))
 
     answered = [row for row in graded if row["answer"] is not None]
-    print(f"{len(answered)} of {len(graded)} greedy completions give an answer of their own.")
+    print(f"{len(answered)} of {len(graded)} base completions give an answer of their own.")
     if any(row["truth"] is not None for row in answered):
         print(f"{[row['right'] for row in answered].count(True)} of those are right.")
 
@@ -46,12 +46,12 @@ def run(job: Job, params: Params) -> None:
 def graded_swaps(
     task: QuestionTask, questions: dict[int, Question], swaps: pd.DataFrame
 ) -> pd.DataFrame:
-    """Which way each fork goes. `swaps` is the table of answers."""
-    is_fork = swaps["significant"].to_numpy(bool, na_value=False)
-    compared = swaps[["question", "greedy_answer", "branch_answer"]].assign(is_fork=is_fork)
+    """Which way each flip goes. `swaps` is the table of answers."""
+    is_flip = swaps["significant"].to_numpy(bool, na_value=False)
+    compared = swaps[["question", "greedy_answer", "branch_answer"]].assign(is_flip=is_flip)
     transitions = [
-        task.transition(questions[number], greedy, branch) if is_fork else None
-        for number, greedy, branch, is_fork in compared.itertuples(index=False)
+        task.transition(questions[number], greedy, branch) if is_flip else None
+        for number, greedy, branch, is_flip in compared.itertuples(index=False)
     ]
     return swaps[FORKS.swap_keys].assign(transition=pd.Series(transitions, swaps.index, dtype=str))
 

@@ -11,7 +11,6 @@ from tokengeo.studies.questions.outputs import (
     FORKS,
     GRADED_QUESTIONS,
     GRADED_SWAPS,
-    SAMPLING,
     SUMMARY,
 )
 
@@ -31,7 +30,7 @@ def run(job: Job, params: None) -> None:
         "swaps": asdict(counts),
         "questions_with_a_fork": forks["question"].nunique(),
         "transitions": forks["transition"].value_counts().sort_index().to_dict(),
-        "screen": job.record(SAMPLING.screen) if job.paths(SAMPLING.screen) else None,
+        "screen": None,
     }
     write_record(job.outputs[SUMMARY], summary)
 
