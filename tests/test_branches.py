@@ -74,7 +74,7 @@ def test_lower_ranks_keep_the_runner_ups_swaps_and_must_be_likely_enough(tiny):
 
 
 def test_tied_tokens_get_a_rank_each():
-    reply = Reply(3, torch.zeros(8))
+    reply = Reply(3, torch.zeros(8), 3)
     top = reply.top_two
     assert len({top.first, top.second, *(each.token for each in reply.below(top, 4))}) == 4
 

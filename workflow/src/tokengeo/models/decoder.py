@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 
 from tokengeo.errors import UserError
-from tokengeo.models.backends.protocol import Candidate, Draw, TopTwo
+from tokengeo.models.backends.protocol import Candidate, Decoding, TopTwo
 from tokengeo.models.finite import require_finite
 from tokengeo.models.language_model import LanguageModel, Nudge
+from tokengeo.models.sampling import RandomNumbers, draw_tokens
 from tokengeo.models.shared_cache import Entry, Prefill, SharedCache, Step
 from tokengeo.progress import progress_bar
 
@@ -23,6 +24,7 @@ class Reply(NamedTuple):
 
     token: int  # the likeliest, which is all that most steps need
     logits: Tensor  # a view into the whole batch: use it, do not keep it
+    drawn: int  # the sampled token of a row that has random numbers, and else the likeliest
 
     @property
     def log_probabilities(self) -> Tensor:
@@ -45,21 +47,6 @@ class Reply(NamedTuple):
         return lower[: top_k - 2]
 
 
-class Sampler:
-    """Draws the tokens of one continuation. No other row shares its random numbers."""
-
-    def __init__(self, draw: Draw) -> None:
-        self._draw = draw
-        self._generator: torch.Generator | None = None
-
-    def token(self, reply: Reply) -> int:
-        """The next one."""
-        if self._generator is None:
-            self._generator = torch.Generator(reply.logits.device).manual_seed(self._draw.seed)
-        probabilities = (reply.logits / self._draw.temperature).softmax(-1)
-        return int(torch.multinomial(probabilities, 1, generator=self._generator))
-
-
 # A script yields tokens to feed and is sent the prediction that follows them. In place of a
 # token it may yield the vector that the first block should be given.
 Script = Generator[Sequence[int | Tensor], Reply, None]
@@ -71,6 +58,7 @@ OUT_OF_MEMORY = (
 )
 
 
+MOST_TOKENS_OF_A_PREFILL = 1024  # in one pass, whose mask grows with their number
 MOST_TOKENS_OF_A_ROW = 4  # in one step
 # A step with fewer tokens than this is bound by reading the weights, so drafts cost little.
 CHEAP_TOKENS_ON_CPU, CHEAP_TOKENS_ON_GPU = 24, 192
@@ -88,6 +76,7 @@ class Row:
     nudges_every_token: bool = False  # and not only the first
     # Guesses at most so many of the tokens that the script will yield next.
     draft: Callable[[int], list[int]] | None = None
+    random_numbers: RandomNumbers | None = None
     urgency: int = 0  # of the rows that wait, the most urgent starts first
     feed: list[int | Tensor] = field(default_factory=list)  # all that the script has yielded
     own: int = 0  # how much of `feed` is in the cache
@@ -126,19 +115,22 @@ class Decoder:
         self._waiting: list[tuple[int, int, Row]] = []  # a heap
         self._arrivals = itertools.count()
         self._cache = SharedCache(len(prefixes), prefix_room, self.batch_size, room)
-        try:
-            for index, tokens in enumerate(prefixes):
-                # Prompts from one template open alike.
-                start = _common_length(tokens, prefixes[0]) if index else 0
-                self._cache.copy_prefix(0, index, start)
-                if rest := tokens[start:]:
-                    model.run(
-                        model.embed(rest),
-                        range(start, len(tokens)),
-                        Prefill(self._cache, index, start),
-                    )
-        except torch.OutOfMemoryError as error:
-            raise UserError(OUT_OF_MEMORY) from error
+        for index, tokens in enumerate(prefixes):
+            # Prompts from one template open alike.
+            start = _common_length(tokens, prefixes[0]) if index else 0
+            self._cache.copy_prefix(0, index, start)
+            for _ in self.prefill(index, tokens, start):
+                pass
+
+    def prefill(self, prefix: int, tokens: list[int], start: int) -> Iterator[Tensor]:
+        """Store a prefix's tokens from `start` on, and yield their z, a pass at a time."""
+        for first in range(start, len(tokens), MOST_TOKENS_OF_A_PREFILL):
+            part = tokens[first : first + MOST_TOKENS_OF_A_PREFILL]
+            positions, plan = range(first, first + len(part)), Prefill(self._cache, prefix, first)
+            try:
+                yield self._model.run(self._model.embed(part), positions, plan)
+            except torch.OutOfMemoryError as error:
+                raise UserError(OUT_OF_MEMORY) from error
 
     def add(self, row: Row) -> None:
         """Have `run` decode this row too. A script may call it."""
@@ -146,17 +138,20 @@ class Decoder:
             self._enqueue(row)
 
     @torch.inference_mode()
-    def run(self, rows: Sequence[Row], what: str) -> None:
-        """Run every script to its end. `what` labels the progress."""
+    def run(self, rows: Sequence[Row], what: str | None, decoding: Decoding | None = None) -> None:
+        """Run every script to its end. `what` labels the progress, if that is to be shown.
+
+        With `decoding`, rows that have random numbers are sent a drawn token too.
+        """
         for row in rows:
             self.add(row)
-        progress = progress_bar(what, len(self._waiting))
+        progress = progress_bar(what, len(self._waiting)) if what else None
         active: list[Row] = []
         while active or self._waiting:
             while self._waiting and len(active) < self.batch_size:
                 active.append(self._dequeue())
             feeds = self._feeds(active)
-            replies = self._try_step(active, feeds)
+            replies = self._try_step(active, feeds, decoding)
             if replies is None:
                 self._shrink(active)
                 continue
@@ -164,8 +159,9 @@ class Decoder:
             finished = [slot for slot, goes_on in enumerate(going_on) if not goes_on]
             for slot in reversed(finished):
                 self._vacate(active, slot)
-            progress.total = progress.n + len(finished) + len(active) + len(self._waiting)
-            progress.update(len(finished))
+            if progress is not None:
+                progress.total = progress.n + len(finished) + len(active) + len(self._waiting)
+                progress.update(len(finished))
 
     def _enqueue(self, row: Row) -> None:
         heapq.heappush(self._waiting, (-row.urgency, next(self._arrivals), row))
@@ -196,10 +192,10 @@ class Decoder:
         return feeds
 
     def _try_step(
-        self, active: list[Row], feeds: list[list[int | Tensor]]
+        self, active: list[Row], feeds: list[list[int | Tensor]], decoding: Decoding | None
     ) -> list[list[Reply]] | None:
         try:
-            return self._step(active, feeds)
+            return self._step(active, feeds, decoding)
         except torch.OutOfMemoryError:
             return None  # leaving this block frees the failed step's tensors
 
@@ -216,7 +212,9 @@ class Decoder:
             self._enqueue(row)
         active.clear()
 
-    def _step(self, active: list[Row], feeds: list[list[int | Tensor]]) -> list[list[Reply]]:
+    def _step(
+        self, active: list[Row], feeds: list[list[int | Tensor]], decoding: Decoding | None
+    ) -> list[list[Reply]]:
         """For each row, the predictions after its script's last token and after each draft."""
         fed = [item for feed in feeds for item in feed]
         vectors = self._model.embed([item if isinstance(item, int) else 0 for item in fed])
@@ -240,8 +238,13 @@ class Decoder:
         if asking:
             logits = self._model.logits(z[asking])
             require_finite(logits.amax(-1))
-            for place, token, scores in zip(asking, _likeliest(logits), logits, strict=True):
-                replies[entries[place].row].append(Reply(token, scores))
+            asked = [entries[place] for place in asking]
+            likeliest = _likeliest(logits)
+            drawn = _drawn(logits, decoding, active, asked) if decoding else {}
+            for line, (entry, token, scores) in enumerate(
+                zip(asked, likeliest, logits, strict=True)
+            ):
+                replies[entry.row].append(Reply(token, scores, drawn.get(line, token)))
         return replies
 
 
@@ -249,6 +252,21 @@ def _likeliest(logits: Tensor) -> list[int]:
     """Each row's first largest logit. On a CPU, NumPy finds it six times as fast as PyTorch."""
     tokens: list[int] = (logits.numpy() if logits.is_cpu else logits).argmax(-1).tolist()
     return tokens
+
+
+def _drawn(
+    logits: Tensor, decoding: Decoding, active: list[Row], asked: list[Entry]
+) -> dict[int, int]:
+    """By line of `logits`, for the rows that have random numbers."""
+    sources = {
+        line: (numbers, entry.own)
+        for line, entry in enumerate(asked)
+        if (numbers := active[entry.row].random_numbers)
+    }
+    if not sources:
+        return {}
+    wanted = logits if len(sources) == len(asked) else logits[list(sources)]
+    return dict(zip(sources, draw_tokens(wanted, decoding, list(sources.values())), strict=True))
 
 
 def _take_replies(row: Row, fed: list[int | Tensor], replies: list[Reply]) -> bool:

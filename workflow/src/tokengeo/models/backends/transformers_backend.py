@@ -7,22 +7,30 @@ from pathlib import Path
 from typing import Any
 
 import transformers
+from torch import Tensor
 
 from tokengeo.config.runtime import Runtime
 from tokengeo.models.backends.drafts import Drafts
 from tokengeo.models.backends.forcing import start_forcing
 from tokengeo.models.backends.protocol import (
     RAN_ON,
+    Candidate,
     Completion,
+    Decoding,
     Draw,
     Explored,
     Fork,
     ForkChoice,
     Limits,
     Problem,
+    Scored,
 )
-from tokengeo.models.decoder import Decoder, Row, Sampler, Script
+from tokengeo.models.decoder import Decoder, Row, Script
+from tokengeo.models.finite import require_finite
 from tokengeo.models.language_model import LanguageModel, Nudge, job_model
+from tokengeo.models.sampling import RandomNumbers
+
+STEPS_SCORED_AT_ONCE = 128
 
 
 class TransformersBackend:
@@ -87,72 +95,93 @@ class TransformersBackend:
             steps_left = 0 if run.finish else limits.max_new_tokens - len(run.tokens)
             for fork in choose(index, run, steps_left):
                 if fork not in branches:
-                    branches[fork], row = self._branch_row(fork)
+                    branches[fork], row = self._branch_row(*fork)
                     decoder.add(row)
 
         rows = []
         for index, (problem, run) in enumerate(zip(problems, self._greedy, strict=True)):
             after_token = partial(start_branches, index)
-            script = self._finish(index, run, problem.prompt[-1:], top_k, after_token=after_token)
+            script = self._finish(index, run, top_k, after_token=after_token)
             rows.append(Row(index, len(problem.prompt) - 1, script, extends_prefix=True, urgency=1))
         decoder.run(rows, "completions")
         return self._greedy, branches
 
     def resume(self, forks: Sequence[Fork], nudges: Sequence[Nudge] = ()) -> list[Completion]:
         """With `nudges`, each fork's own token gets one."""
-        return self._branch(forks, [None] * len(forks), nudges, "branches")
+        nudged = zip(forks, nudges or [None] * len(forks), strict=True)
+        return self._run([self._branch_row(*fork, nudge) for fork, nudge in nudged], "branches")
 
-    def sample(self, forks: Sequence[Fork], draws: Sequence[Draw]) -> list[Completion]:
-        """Finish each fork by its draw."""
-        return self._branch(forks, [Sampler(draw) for draw in draws], (), "samples")
+    def score(self, listed: int) -> list[list[Scored]]:
+        """Each step of each adopted completion, with its `listed` likeliest tokens."""
+        assert self._decoder is not None
+        scored: list[list[Scored]] = [[] for _ in self._problems]
+        for index, (problem, run) in enumerate(zip(self._problems, self._greedy, strict=True)):
+            steps, fed = scored[index], (problem.prompt + run.tokens)[:-1]
+            for z in self._decoder.prefill(index, fed, start=len(problem.prompt) - 1):
+                for part in z.split(STEPS_SCORED_AT_ONCE):
+                    taken = run.tokens[len(steps) : len(steps) + len(part)]
+                    steps += _scored(self._model.logits(part), taken, listed)
+        return scored
 
-    def _branch(
+    def sample(
+        self, draws: Sequence[Draw], decoding: Decoding, advance: Callable[[int], object]
+    ) -> list[Completion]:
+        """Continue the adopted completions. A temperature of 0 is greedy."""
+        started = []
+        for index, step, token, seed in draws:
+            branch, row = self._branch_row(index, step, token, after_token=partial(advance, 1))
+            row.random_numbers = RandomNumbers(seed)
+            started.append((branch, row))
+        return self._run(started, None, decoding if decoding.temperature else None)
+
+    def _run(
         self,
-        forks: Sequence[Fork],
-        samplers: Sequence[Sampler | None],
-        nudges: Sequence[Nudge | None],
-        what: str,
+        started: Sequence[tuple[Completion, Row]],
+        what: str | None,
+        decoding: Decoding | None = None,
     ) -> list[Completion]:
         assert self._decoder is not None
-        started = list(map(self._branch_row, forks, samplers, nudges or [None] * len(forks)))
-        self._decoder.run([row for _, row in started], what)
+        self._decoder.run([row for _, row in started], what, decoding)
         return [branch for branch, _ in started]
 
     def _branch_row(
-        self, fork: Fork, sampler: Sampler | None = None, nudge: Nudge | None = None
+        self,
+        index: int,
+        step: int,
+        token: int | None,
+        nudge: Nudge | None = None,
+        after_token: Callable[[], object] | None = None,
     ) -> tuple[Completion, Row]:
-        index, step, token = fork
         problem, limits = self._problems[index], self._limits
-        branch = Completion([*self._greedy[index].tokens[:step], token])
+        branch = Completion(self._greedy[index].tokens[:step] + ([] if token is None else [token]))
 
         def draft(most: int) -> list[int]:
             room = 0 if limits.finish(branch.tokens) else limits.max_new_tokens - len(branch.tokens)
             return self._drafts[index].after(branch.tokens, min(most, room - 1)) if room else []
 
-        script = self._finish(index, branch, [token], sampler=sampler, nudge=nudge)
+        script = self._finish(index, branch, nudge=nudge, after_token=after_token)
+        shared = len(problem.prompt) + len(branch.tokens) - 1
         # The longest first, so that the batch stays full to the end.
-        shared = len(problem.prompt) + step
         return branch, Row(index, shared, script, nudge=nudge, draft=draft, urgency=-step)
 
     def _finish(
         self,
         index: int,
         completion: Completion,
-        unfed: list[int],
         top_k: int = 0,
-        sampler: Sampler | None = None,
         nudge: Nudge | None = None,
-        after_token: Callable[[], None] | None = None,
+        after_token: Callable[[], object] | None = None,
     ) -> Script:
-        """Finish a completion, greedily unless there is a `sampler`, then force an answer.
+        """Finish a completion, of which the cache lacks only the last token, then force an answer.
 
-        `unfed` is not yet in the cache. The `top_k` likeliest tokens of each step are recorded.
+        The `top_k` likeliest tokens of each step are recorded, for a row that extends its prefix.
         """
         problem, given = self._problems[index], len(completion.tokens)
+        unfed = (completion.tokens or problem.prompt)[-1:]
         self._limits.end_if_over(problem, completion, given)
         while not completion.finish:
             reply = yield unfed
-            unfed = [sampler.token(reply) if sampler else reply.token]
+            unfed = [reply.drawn]
             completion.tokens += unfed
             if top_k:
                 completion.top_two.append(reply.top_two)
@@ -162,16 +191,16 @@ class TransformersBackend:
             if after_token:
                 after_token()
         if completion.finish != RAN_ON:
-            yield from self._force(problem, completion, unfed)
+            yield from self._force(problem, completion, self._limits.without_stop(unfed))
             return
         # This row's cache holds the new question, so another row feeds what the prefix lacks.
         assert self._decoder is not None
-        step = (given or len(completion.tokens)) - 1
-        script = self._force(problem, completion, completion.tokens[step:])
-        self._decoder.add(Row(index, len(problem.prompt) + step, script, nudge=nudge))
+        shared = len(problem.prompt) + (len(completion.tokens) if top_k else given) - 1
+        kept = problem.prompt + self._limits.without_stop(completion.tokens)
+        script = self._force(problem, completion, kept[shared:])
+        self._decoder.add(Row(index, shared, script, nudge=nudge))
 
     def _force(self, problem: Problem, completion: Completion, unfed: list[int]) -> Script:
-        unfed = self._limits.without_stop(unfed)
         forced = start_forcing(problem)
         while forced.answer is None:
             shared, allowed = forced.question()
@@ -179,6 +208,15 @@ class TransformersBackend:
             unfed = [allowed[int(reply.logits[allowed].argmax())] if allowed else reply.token]
             forced.choose(shared, unfed[0])
         completion.forced = forced.answer
+
+
+def _scored(logits: Tensor, taken: list[int], listed: int) -> list[Scored]:
+    require_finite(logits.amax(-1))
+    probabilities = logits.softmax(-1)
+    of_taken = probabilities[range(len(taken)), taken].tolist()
+    best = probabilities.topk(min(listed, logits.shape[-1]))
+    ranked = zip(of_taken, best.indices.tolist(), best.values.tolist(), strict=True)
+    return [Scored(own, list(map(Candidate, tokens, values))) for own, tokens, values in ranked]
 
 
 @contextmanager
