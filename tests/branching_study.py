@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from in_process import graph_for
 
 from tokengeo.config.loading import parse_config
-from tokengeo.forks.stages import compare_outcomes, parse_answers
+from tokengeo.forks.stages import estimate_curves, parse_answers, sample_continuations
 from tokengeo.forks.task import Reading
 from tokengeo.studies.questions.search import SEARCH
 from tokengeo.studies.registry import Config
@@ -48,5 +48,7 @@ def config_of(**questions):
 
 def graph_of(task=LengthTask(2), **questions):
     study = replace(SEARCH, task=lambda config: task)
-    readers = [module.stage(study) for module in (parse_answers, compare_outcomes)]
+    readers = [
+        module.stage(study) for module in (parse_answers, sample_continuations, estimate_curves)
+    ]
     return graph_for(config_of(**questions), *readers)

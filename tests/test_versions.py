@@ -70,10 +70,7 @@ def test_every_stage_that_loads_or_feeds_a_model_has_a_version():
     while waiting:
         stage = (rule := waiting.pop()).stage
         assert stage.version is not None, f"{stage.name} needs a `version`."
-        # The answers only choose which swaps are sampled. They must follow their reader's source,
-        # and the plan keeps a change from the model unless it alters that choice.
-        if not stage.name.endswith("plan_sampling"):
-            waiting += [maker[output.path] for output in rule.reads]
+        waiting += [maker[output.path] for output in rule.reads]
 
 
 def test_the_tiny_config_runs_every_stage_that_has_a_version():

@@ -8,10 +8,10 @@ from conftest import SMOL
 from in_process import graph_for
 from test_sampling import STARTS, check_frequencies, drawn
 from test_vllm import ON_CPU, ON_CPU_SECTION, vllm_python
+from tokengeo.forks.sampling.draws import Drawing
 
 from tokengeo.config.loading import parse_config
 from tokengeo.config.runtime import Runtime
-from tokengeo.forks.sampling.draws import Drawing
 from tokengeo.models.backends.protocol import Limits
 from tokengeo.models.backends.vllm_backend import open_backend
 from tokengeo.store.tables import read_table

@@ -1,4 +1,4 @@
-"""`tokengeo compare`: the settings that differ between runs, and their verdicts side by side."""
+"""`tokengeo compare`: the settings that differ between runs, their verdicts and their answers."""
 
 import json
 from collections import defaultdict
@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
+from tokengeo.cli.compare_questions import compare_questions
 from tokengeo.config.loading import parse_config
 from tokengeo.errors import UserError
 from tokengeo.migration.configs import upgraded_config
@@ -27,6 +28,13 @@ def compare_runs(folders: Sequence[Path]) -> str:
     labels = [run.config["run"] for run in runs]
     if len(set(labels)) < len(labels):
         labels = [str(folder) for folder in folders]
+    questions = compare_questions(dict(zip(labels, runs, strict=True)))
+    if len(runs) == 1:
+        if not questions:
+            raise UserError(
+                "Name a second run: this one has no two models with answered questions."
+            )
+        return "\n\n".join(questions)
     claims, notes = {}, []
     for label, run in zip(labels, runs, strict=True):
         try:
@@ -34,7 +42,7 @@ def compare_runs(folders: Sequence[Path]) -> str:
         except UserError as error:
             notes.append(f"{label} has no verdicts to show. {error}")
     verdicts = [_verdicts(claims)] if claims else []
-    return "\n\n".join([_settings(runs, labels), *verdicts, *notes])
+    return "\n\n".join([_settings(runs, labels), *verdicts, *questions, *notes])
 
 
 def _settings(runs: Sequence[Run], labels: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""`tokengeo export`: a run's swaps and verdicts, for a spreadsheet or a paper."""
+"""`tokengeo export`: a run's swaps, forks and verdicts, for a spreadsheet, a trainer or a paper."""
 
 import sys
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from tokengeo.cli.latex import verdict_tables
+from tokengeo.cli.preference_pairs import FORKS, preference_pairs, write_pairs
 from tokengeo.cli.spreadsheet import write_csv
 from tokengeo.errors import UserError
 from tokengeo.notebook.runs import Run, swap_searches
@@ -37,6 +38,10 @@ def export_run(folder: Path, out: Path | None) -> None:
                 writers[name] = partial(write_csv, table=run.swaps(model, study))
             except NotMadeError as error:
                 left_out[name] = error
+        if FORKS in run.names(model):
+            writers[f"forks_{model}.csv"] = partial(write_csv, table=run.table(FORKS, model))
+            pairs = preference_pairs(run, model)
+            writers[f"pairs_{model}.jsonl"] = partial(write_pairs, pairs=pairs)
     try:
         claims = run.claims
     except NotMadeError as error:

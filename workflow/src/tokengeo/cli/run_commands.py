@@ -20,12 +20,14 @@ def add_run_commands(commands: Any) -> None:
     )
     status.set_defaults(carry_out=_status)
 
-    compare = commands.add_parser("compare", help="set runs' settings and verdicts side by side")
+    compare = commands.add_parser("compare", help="set runs, or one run's models, side by side")
     compare.add_argument("first", metavar="RUN", help="a run's name or folder")
-    compare.add_argument("others", nargs="+", metavar="RUN")
+    compare.add_argument("others", nargs="*", metavar="RUN", default=[])
     compare.set_defaults(carry_out=_compare)
 
-    export = commands.add_parser("export", help="write swaps and verdicts as CSV and LaTeX")
+    export = commands.add_parser(
+        "export", help="write swaps, forks and verdicts for other programs"
+    )
     export.add_argument("run", nargs="?", metavar="RUN", help=_RUN_HELP)
     export.add_argument("--out", type=Path, metavar="FOLDER", help="default: export/ in the run")
     export.set_defaults(carry_out=_export)

@@ -1,12 +1,13 @@
 """Settings of the swap search and its later stages, which any study of forks has."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from tokengeo.config.fields import MAX_SHARDS, Count, Number, Positive, Section, Share, Whole
 
 MAX_PROBLEMS = 1_000_000
+FIXED_SAMPLING = ("continuations", "flagged_share", "unflagged_share")  # keys of format 2
 
 
 class Search(Section):
@@ -81,6 +82,14 @@ class Sampling(Section):
     )
     top_k: Count | None = Field(None, description="Draw only among this many tokens. Null: all.")
     shards: Count | None = Field(None, description="Shards that are sampled. Null: all.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_fixed_counts(cls, given: Any) -> Any:
+        for key in FIXED_SAMPLING:
+            if isinstance(given, dict) and key in given:
+                raise ValueError(f"no longer has `{key}`: remove it, and set `budget` (0 for none)")
+        return given
 
 
 class Holonomy(Section):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-FIXED_SAMPLING = ("continuations", "flagged_share", "unflagged_share")
+from tokengeo.config.forks import FIXED_SAMPLING
 
 
 def upgraded_config(stored: Mapping[str, Any]) -> dict[str, Any]:

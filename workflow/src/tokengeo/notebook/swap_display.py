@@ -23,7 +23,7 @@ class Swaps(pd.DataFrame):
         shown = self.loc[is_shown, columns]
         if "confirmed" in self:
             shown = shown.sort_values(["confirmed", "distance"], ascending=False)
-        tokens = {name: repr for name in ("greedy_token", "branch_token")}
+        tokens = dict.fromkeys(("greedy_token", "branch_token"), repr)
         table = shown.head(MOST_ROWS).to_html(formatters=tokens, float_format="{:.2f}".format)
         more = (
             f"{min(MOST_ROWS, len(shown))} of those, in {len(columns)} of {self.shape[1]} columns"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tokengeo.forks.explorer import Entry, Explorer
+from tokengeo.forks.explorer import Explorer
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
 from tokengeo.report.summaries import records
