@@ -181,7 +181,7 @@ def test_a_run_stores_whole_curves_within_their_budgets(run):
     sentences = table(run, "sentences").groupby("question")["text"].agg("".join)
     assert sentences.tolist() == bases["text"].tolist()
     for question, own in settled.iterrows():
-        chances = curves.query("question == @question and answer == @own.answer")
+        chances = curves[(curves["question"] == question) & (curves["answer"] == own["answer"])]
         unsettled = chances.loc[chances["probability"] < 0.9, "step"]
         assert own["step"] == max(unsettled, default=-1) + 1
 

@@ -67,7 +67,7 @@ class SometimesTask(LengthTask):
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    sampling = {"continuations": 2, "unflagged_share": 1}
+    sampling = {"budget": 10}
     settings = {"answer": "(.)", "top_k": 3, "noise_floor_share": 1, "sampling": sampling}
     folder = tmp_path_factory.mktemp("results") / "default"
     last = "questions_summary", "questions_fork_predictors", "questions_explorer_data"
@@ -84,9 +84,7 @@ def test_a_run_leaves_them_out_of_its_rates(run):
     assert swaps.drop(compared.index)[["greedy_answer", "branch_answer"]].notna().any(axis=None)
 
     summary = read_record(run.folder / "models/m/questions/summary.json")
-    screen = summary["screen"]
     assert summary["swaps"]["compared"] == len(compared)
-    assert screen["flagged"]["swaps"] + screen["unflagged"]["swaps"] == len(compared)
     (name,) = (name for name in run.names("m") if name.endswith("fork_predictors"))
     assert set(run.table(name, "m")["swaps"]) == {(compared["rank"] == 2).sum()}
 
@@ -102,8 +100,7 @@ def test_the_csv_has_an_empty_cell_for_them_and_the_further_columns(run, tmp_pat
     stored = run.table("questions/completions/swaps", "m")
     assert exported["branch_finish"].tolist() == stored["finish"].tolist()
     assert exported["greedy_finish"].isin(["stop", "length"]).all()
-    chance = run.table("questions/sampling/distances", "m")["chance_distance"]
-    assert exported["chance_distance"].tolist() == pytest.approx(chance.tolist())
+    assert exported["distance"].tolist() == pytest.approx(swaps["distance"].tolist(), nan_ok=True)
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ QUESTION_HOLONOMY = [
 ]
 SAMPLING = [
     "questions_*sampl*",
-    "questions_compare_outcomes/*",
+    "questions_estimate_curves/*",
     "questions_explorer_data/*",
     "questions_summary/*",
     "report_page",

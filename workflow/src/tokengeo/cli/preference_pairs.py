@@ -14,7 +14,7 @@ FORKS = "questions/forks"
 
 
 def preference_pairs(run: Run, model: str) -> list[Row]:
-    """For each such fork, a right sample of the side that favours the truth, and a wrong one of the other."""
+    """A right sample of the side that favours the truth, and a wrong one of the other side."""
     questions = run.table("questions").set_index("question")
     bases = run.table("questions/completions/greedy", model).set_index("question")["text"]
     samples = run.table("questions/fork_samples", model).fillna({"token": -1})

@@ -1,4 +1,4 @@
-"""What the sampling of format 2, with a fixed number of continuations a side, found of each swap."""
+"""What format 2 found of each swap, from a fixed number of continuations a side."""
 
 from dataclasses import replace
 

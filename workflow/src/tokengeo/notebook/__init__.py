@@ -1,4 +1,4 @@
-"""For notebooks: open a run, or follow the answer curve, the forks and the geometry of any prompt."""
+"""For notebooks: open a run, or follow the answer curve, forks and geometry of any prompt."""
 
 from tokengeo.notebook.answers import final_answer
 from tokengeo.notebook.curves import curve

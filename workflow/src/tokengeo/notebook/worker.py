@@ -123,7 +123,7 @@ def with_model(
 
 
 def unload_model() -> None:
-    """Free the model that `trace`, `forks` and `curve` keep loaded. The next call loads it again."""
+    """Free the model that this package keeps loaded. The next call loads it again."""
     global _worker
     with _one_call_at_a_time:
         worker, _worker = _worker, None

@@ -22,7 +22,7 @@ def least_chances(step: Scored, taken: int, decoding: Decoding, rows: int) -> di
     if others <= 0:
         weights, most_unlisted = weights[: decoding.top_k], 0.0
     else:
-        # The unlisted weigh most if they are as few as can be or, above a temperature of 1, as many.
+        # The unlisted weigh most if they are few or, above a temperature of 1, if they are many.
         each = min(raw[-1], unlisted if power >= 1 else unlisted / others)
         most_unlisted = min(others, unlisted / each) * (each / raw[0]) ** power if each else 0.0
     most = weights.sum() + most_unlisted

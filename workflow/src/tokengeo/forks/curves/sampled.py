@@ -1,4 +1,4 @@
-"""The reader's side of a curve: the answers of its samples, which decide where the next are spent."""
+"""The reader's side of a curve: its samples' answers, which decide where the next are spent."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
