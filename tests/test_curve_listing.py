@@ -94,8 +94,9 @@ def test_the_fork_is_marked_and_a_flip_that_sampling_does_not_bear_out_is_told_a
     assert "samples after '+': 5 (" in shown
     assert "samples after '-': 7 (" in shown
     assert "confirm 1 fork.\nThe answer is settled from step 6 of 19." in shown
-    assert shown.splitlines()[-3:] == [
-        "Of 2 swaps finished greedily, 2 flip the answer. Sampling has not confirmed these, so they may be chance:",
+    assert shown.splitlines()[-4:] == [
+        "Of 2 swaps finished greedily, 2 flip the answer.",
+        "Sampling has not confirmed these, so they may be chance:",
         "    step 2: ':' → ',' gives 9, not 5 (wrong to wrong)",
         "--max-steps 2 was reached, so other steps may flip too.",
     ]

@@ -58,7 +58,7 @@ def test_the_usual_settings_lose_next_to_nothing(decoding, tolerance):
     for seed in range(20):
         found, true = chances(seed, 6, 1, decoding)
         assert list(found.values()) == pytest.approx(true[list(found)], abs=tolerance)
-        assert sum(found.values()) > 0.99
+        assert sum(found.values()) > np.sort(true)[-LISTED:].sum() - 0.01
 
 
 def test_an_unlikely_token_of_the_base_keeps_its_own_chance():

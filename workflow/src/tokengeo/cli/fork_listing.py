@@ -67,10 +67,11 @@ def _flips(
     flips = [swap for swap in compared if swap["significant"]]
     unconfirmed = [flip for flip in flips if [flip["step"], flip["token2"]] not in forks]
 
-    line = f"Of {counted(len(compared), 'swap')} finished greedily, {len(flips)} flip the answer."
+    lines = [
+        f"Of {counted(len(compared), 'swap')} finished greedily, {len(flips)} flip the answer."
+    ]
     if unconfirmed:
-        line += " Sampling has not confirmed these, so they may be chance:"
-    lines = [line]
+        lines.append("Sampling has not confirmed these, so they may be chance:")
     for flip in unconfirmed:
         answers = flip["greedy_answer"], flip["branch_answer"]
         transition = found.task.transition(question, *answers)
