@@ -40,9 +40,9 @@ class Questions(Branches, QuestionSource):
     predictor: str | None = Field(
         None, description="`FILE.py:FUNCTION` that scores swaps, for the table of predictors."
     )
-    max_points: Count = Field(4000, description="Seeded cap on the forks that C4 is judged on.")
+    max_points: Count = Field(4000, description="Seeded cap on the flips that Q4 is judged on.")
     steering_shards: Whole = Field(
-        5, description="Shards of questions that are steered (C12). 0: no steering."
+        5, description="Shards of questions that are steered (Q12). 0: no steering."
     )
     steered_per_question: Count = Field(1, description="Swaps steered in each of those questions.")
     steering_sizes: list[Positive] = Field(

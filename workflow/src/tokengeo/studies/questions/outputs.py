@@ -64,5 +64,5 @@ GRADED_SWAPS = Table(
         ),
     ),
 )
-SUMMARY = Record(f"{FOLDER}/summary.json", "Counts of answers and forks")
+SUMMARY = Record(f"{FOLDER}/summary.json", "Counts of answers, forks and flips")
 EXPLORER = Record(f"{FOLDER}/explorer.json", "What the page's explorer shows")

@@ -1,4 +1,4 @@
-"""The rule `number`. A misread is a false fork, so two numbers in doubt give no answer."""
+"""The rule `number`. A misread is a false flip, so two numbers in doubt give no answer."""
 
 import re
 from dataclasses import dataclass

@@ -1,5 +1,5 @@
 """Beside C11: how well each predictor tells, on held-out games, which swaps change the move, and
-how many such forks it finds if swaps are tried in its order until a quarter of the branch tokens
+how many such swaps it finds if swaps are tried in its order until a quarter of the branch tokens
 are spent. The dotted line is random order. Intervals resample whole games.
 """
 
