@@ -207,10 +207,9 @@ def test_revisions_on_the_hub(folders, table, run, tmp_path, monkeypatch):
     found = line(probe(graph, run)[1], BY_LOGIT)
     assert found["identity"].to_dict() == commits
     assert found["score"].equals(line(table, BY_LOGIT)["score"][list(commits)])
-    in_process.run(graph, run, "fetch_embeddings")
     (repository / "snapshots" / commits["step20000"] / "model.safetensors").unlink()
     with pytest.raises(UserError, match="fetching it failed"):
-        in_process.run(graph, run, "fetch_embeddings")
+        in_process.run(graph, tmp_path / "elsewhere/run", "fetch_embeddings")
 
 
 def test_a_notebook_opens_the_table_and_each_checkpoints_own_probes(first_run, table):
