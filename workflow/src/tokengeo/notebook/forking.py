@@ -142,7 +142,7 @@ def find_forks(
     }
     curves: dict[Table, list[Row]] = defaultdict(list)
     for shard in map(search.shard, range(search.shard_count if curve.budget else 0)):
-        bases = Bases(asked, sent.iloc[shard], {n: searched[n].greedy for n in shard}, curve)
+        bases = Bases(asked, sent.iloc[list(shard)], {n: searched[n].greedy for n in shard}, curve)
         for sampled in _sampled(model, bases, graders):
             curves[CURVES.steps] += sampled.steps
             for table, rows in curve_rows(sampled, CURVES).items():

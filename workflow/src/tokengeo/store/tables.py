@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -17,7 +17,7 @@ from tokengeo.store.files import (
 )
 from tokengeo.store.outputs import FLAG, Table
 
-Rows = pa.Table | pd.DataFrame | Sequence[Mapping[str, object]]
+Rows: TypeAlias = pa.Table | pd.DataFrame | Sequence[Mapping[str, object]]
 
 
 def write_table(path: Path, declared: Table, rows: Rows) -> None:

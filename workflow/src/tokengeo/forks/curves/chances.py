@@ -28,9 +28,11 @@ def least_chances(step: Scored, taken: int, decoding: Decoding, rows: int) -> di
     most = weights.sum() + most_unlisted
 
     if decoding.top_p < 1:
-        before = weights.cumsum() - weights
+        least, before = weights.sum(), weights.cumsum() - weights
+        if power <= 1 and decoding.top_k is None and raw[-1]:
+            least += unlisted / raw[-1] * weights[-1]
         may_be_kept = before < decoding.top_p * most
-        is_kept = before < decoding.top_p * weights.sum()
+        is_kept = before < decoding.top_p * least
         if may_be_kept.all():
             most = min(most, decoding.top_p * most + weights[-1])
         else:
