@@ -156,7 +156,9 @@ def test_a_key_of_the_fixed_sampler_names_its_replacement():
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results") / "run"
-    in_process.run(graph_of(top_k=3, min_p2=0.03, sampling={"budget": 200}), folder, ESTIMATE)
+    in_process.run(
+        graph_of(top_k=3, min_p2=0.03, sampling={"budget": 200}), folder, ESTIMATE, "grade_answers"
+    )
     return open_run(folder)
 
 
