@@ -1,6 +1,6 @@
 """Replays recorded samples through the estimator of answer curves.
 
-./run python benchmarks/curves.py FILE --tokens 7400 [14800 ...] [--repeats 3] [--half second]
+./run python benchmarks/curves.py FILE --tokens 7400 [14800 ...] [--repeats 3]
 
 A row of FILE is a candidate token at a step: `question`, `step`, `taken`, `probability`, `answers`
 (a letter for each of 200 continuations, `?` for none) and `mean_tokens`. The estimator may draw a
@@ -136,7 +136,8 @@ def replay(table: pd.DataFrame, tokens: float, repeats: int = 1) -> dict[str, fl
     def joined(name):
         return np.concatenate([getattr(one, name).ravel() for one in scores])
 
-    covered, distances, is_fork = joined("covered"), joined("distances"), joined("is_fork")
+    covered, distances, is_fork = joined("covered"), joined("distances").round(9), joined("is_fork")
+    errors = np.reshape([one.error for one in scores], (repeats, -1)).mean(axis=0)
     return {
         "spent": spent / len(scores),
         "rounds": rounds / len(scores),
@@ -149,7 +150,9 @@ def replay(table: pd.DataFrame, tokens: float, repeats: int = 1) -> dict[str, fl
         "small_forks": (is_fork & (distances < 0.1)).sum(),
         "large": (distances > 0.3).sum(),
         "large_found": (is_fork & (distances > 0.3)).sum(),
-        "error": np.mean([one.error for one in scores]),
+        "odd": errors[::2].mean(),
+        "even": errors[1::2].mean() if len(errors) > 1 else np.nan,
+        "error": errors.mean(),
     }
 
 
@@ -160,18 +163,14 @@ Budget {tokens:,.0f} tokens a question: {spent:,.0f} spent in {rounds:.1f} round
 between 0.05 and 0.95; that of the base's answer is {width:.2f} wide
   {forks} forks, {small_forks} with a reference distance under 0.1; \
 recall above 0.3: {large_found} of {large}
-  mean error {error:.4f}"""
+  1st, 3rd, ... questions {odd:.4f}; 2nd, 4th, ... {even:.4f}; mean error {error:.4f}"""
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file")
     parser.add_argument("--tokens", type=float, nargs="+", required=True, help="mean budgets")
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--half", choices=["first", "second"], help="every other question")
     arguments = parser.parse_args()
     table = pd.read_parquet(arguments.file)
-    if arguments.half:
-        names = np.unique(table["question"])[int(arguments.half == "second") :: 2]
-        table = table[table["question"].isin(names)]
     for tokens in arguments.tokens:
         print(REPORT.format(tokens=tokens, **replay(table, tokens, arguments.repeats)))

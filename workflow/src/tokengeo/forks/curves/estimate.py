@@ -19,7 +19,6 @@ from tokengeo.forks.curves.tally import Floats, Tally, contrasted, tally
 
 _LEVELS = special.ndtr(np.linspace(-4, 4, 17))
 _FEW_PAIRS = 20
-_ENDS = 0.025, 0.975
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,9 @@ def _curve(base: Base, belief: Posterior) -> tuple[Floats, Floats, Floats]:
     at_steps = belief.chain.node_of_step
     rest = (middle[at_steps] - least).clip(1e-300)
     probability = least + (1 - follows) * rest / rest.sum(axis=1, keepdims=True)
-    low, high = (quantile(level)[at_steps].clip(least, least + 1 - follows) for level in _ENDS)
+    # The ends go outwards to whole percents: finer ones would come from the prior and the grid.
+    ends = np.floor(100 * quantile(0.025)) / 100, np.ceil(100 * quantile(0.975)) / 100
+    low, high = (end[at_steps].clip(least, least + 1 - follows) for end in ends)
     return probability, np.minimum(low, probability), np.maximum(high, probability)
 
 

@@ -111,7 +111,7 @@ def _links(base: Base, resolution: int) -> tuple[list[Link], Integers]:
     unlisted = sum(
         1 - taken - sum(one.probability for one in rest) for _, taken, rest in base.steps
     )
-    least = min(max(0.5, unlisted / 20) / resolution, 0.25)
+    least = min(max(1.5, unlisted / 20) / resolution, 0.25)
     links: list[Link] = []
     nodes = [0]
     gathered = 0.0
@@ -129,8 +129,8 @@ def _links(base: Base, resolution: int) -> tuple[list[Link], Integers]:
 
 
 def _rounded(weight: float) -> float:
-    """Links without samples share their matrices with those within a tenth of their weight."""
-    return float(1.2 ** round(math.log(max(weight, 1e-4), 1.2)))
+    """Links without samples share matrices. Rounding down would rule out possible curves."""
+    return min(float(1.2 ** math.ceil(math.log(max(weight, 1e-4), 1.2))), 1.0)
 
 
 def _forward(chain: Chain, leap_rates: Floats) -> tuple[Floats, Floats]:
