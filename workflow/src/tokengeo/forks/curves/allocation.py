@@ -23,6 +23,7 @@ def next_starts(base: Base, samples: Sequence[Sample], budget: float) -> list[St
     if not base.steps or left <= 0.02 * budget:
         return []
     costs = cost_by_step(base, samples)
+    # The last round aims a little low, since its samples may cost more than expected.
     tokens = budget / ROUNDS if left > 1.5 * budget / ROUNDS else left - 0.01 * budget
     # Samples may run far longer than the base did, so few are bought before their cost is known.
     tokens = min(tokens, (32 + 8 * len(samples)) * costs.mean())

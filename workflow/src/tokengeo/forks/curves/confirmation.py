@@ -83,7 +83,7 @@ def _discoveries(best: Floats) -> Flags:
     """Benjamini and Hochberg's rule. By Ville's inequality, 1 / the best wealth is a p-value."""
     ranked = np.sort(best)[::-1]
     passes = ranked >= evidence_needed(len(best)) - np.log(np.arange(1, len(best) + 1))
-    return best >= ranked[passes].min(initial=np.inf)
+    return best >= float(ranked[passes].min(initial=np.inf))
 
 
 def log_wealth(first: Integers, second: Integers) -> Floats:
@@ -161,5 +161,5 @@ def distance(first: Integers, second: Integers) -> Size:
     # Where it is unclear which side an answer favours, that doubles the answer's noise.
     noise = p / n + q / m
     unclear = noise[(p - q) ** 2 < 4 * noise].sum() / 4
-    low = value - margin(a @ (0.5 + for_first), b @ (0.5 - for_second), unclear)
+    low = value - margin(a.dot(0.5 + for_first), b.dot(0.5 - for_second), unclear)
     return Size(max(value, 0.0), max(low, 0.0), min(float(high), 1.0))

@@ -83,9 +83,11 @@ def _squared_sizes(others: list[Start], belief: Covariance) -> Floats:
     """As the posterior expects them. What goes to or from no answer makes no fork."""
     other = np.array([belief.item_of[start] for start in others])
     taken = np.array([belief.item_of[Start(start.step + 1)] for start in others])
-    change = np.where(belief.answers, belief.mean[other] - belief.mean[taken], 0)
+    change = belief.mean[other] - belief.mean[taken]
     unsure = belief.variance[other] + belief.variance[taken] - 2 * belief.between(other, taken)
-    moved = np.minimum(change.clip(0).sum(axis=1), (-change).clip(0).sum(axis=1))
+    # Answers are followed apart, so one large loss shows sooner than the many gains that match it.
+    shift = np.maximum(change.clip(0).sum(axis=1), (-change).clip(0).sum(axis=1))
+    moved = shift - abs(change[:, ~belief.answers]).sum(axis=1)
     return moved**2 + unsure.clip(0) / min(len(belief.answers), 2)  # type: ignore[no-any-return]
 
 

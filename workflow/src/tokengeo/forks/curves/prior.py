@@ -77,7 +77,7 @@ def last_kernel(grid: Grid, kernel: Floats, shares: Floats, tokens: int) -> Floa
     chance = (tokens - 1) / (tokens - 1 + _DECIDING_TOKENS)
     hits = (0.6 * (shares + 1 / len(shares)) + (np.arange(len(shares)) == 0))[:, None]
     free = np.diff(special.betainc(hits, 2.5 - hits, grid.edges))
-    return (1 - chance) * kernel + chance * free[:, None]
+    return np.asarray((1 - chance) * kernel + chance * free[:, None])
 
 
 @lru_cache(maxsize=256)
