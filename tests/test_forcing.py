@@ -77,15 +77,14 @@ def test_vllm_is_asked_for_few_tokens_at_a_time_and_the_likeliest_of_all_wins(mo
     monkeypatch.setattr(vllm_backend, "MOST_ALLOWED", 3)
 
     def engine(requests):
-        for options in (request["options"] for request in requests):
-            allowed = options.get("allowed_token_ids")
+        for name, request in requests.items():
+            allowed = request.options.get("allowed_token_ids")
             assert not allowed or len(allowed) <= 3
             token = min(allowed or [STOP], key=lambda token: abs(token - 7))
-            scores = [[(token, -math.fabs(token - 7))]]
-            yield {"tokens": [token], "log_probabilities": scores, "cached": 0}
+            yield name, ([token], [[(token, -math.fabs(token - 7))]], 0)
 
-    limits = Limits(1, frozenset([STOP]))
-    backend = vllm_backend.VllmBackend(lambda requests: list(engine(requests)), limits, {})
+    limits, capacity = Limits(1, frozenset([STOP])), vllm_backend.Capacity(99, 1, 1)
+    backend = vllm_backend.VllmBackend(lambda asked: dict(engine(asked)), limits, {}, capacity)
     backend.adopt([Problem([1], NumberAnswer([2], 4, limits.stop_tokens, TOKENS))], [[3]])
     assert backend.resume([Fork(0, 0, 4)])[0].forced == "7"
 

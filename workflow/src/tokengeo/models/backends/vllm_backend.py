@@ -17,164 +17,198 @@ from tokengeo.models.backends.forcing import start_forcing
 from tokengeo.models.backends.protocol import (
     Candidate,
     Completion,
+    Decoding,
     Draw,
     Explored,
     Fork,
     ForkChoice,
     Limits,
     Problem,
+    Scored,
     TopTwo,
 )
 from tokengeo.models.backends.vllm_process import start_worker
+from tokengeo.models.backends.vllm_queue import Capacity, Request, RequestQueue, Row, Script
 from tokengeo.models.backends.vllm_worker import FORGET
 from tokengeo.models.description import context_length, read_config
 from tokengeo.models.devices import settle_for_cpu
-from tokengeo.models.finite import NOT_FINITE
 from tokengeo.models.slot import SLOT
 from tokengeo.progress import progress_bar
 
-# Forks arrive ordered by position. A round is small enough that its keys and values tend to be
-# in the cache still when its answers are forced, and large enough to fill the engine.
-FORKS_PER_ROUND = 512
 # How many log-probabilities to ask for. vLLM always adds the chosen token's, which shows a NaN.
 CHOSEN_ONLY = 0
 MOST_ALLOWED = 1024  # tokens in one request, which is fewer than some vocabularies have numbers
 PROMPT_ROOM = 2048  # tokens
+# To score a prompt, vLLM's older model runner holds the logits of all that one step computes.
+TOKENS_PER_STEP = 2048
+# A thinking model's limit lies far beyond most completions, and room for it would leave few rows.
+ROOM_TIMES_BASE, LEAST_ROOM = 2, 1024
+SEEDS = 2**63  # vLLM keeps a seed as a signed 64-bit number, and takes -1 for none
 
 
 class VllmBackend:
     """A `Backend` that sends its requests to a vLLM engine in another process."""
 
-    def __init__(self, ask: Callable[[Any], Any], limits: Limits, facts: dict[str, Any]) -> None:
+    def __init__(
+        self, ask: Callable[[Any], Any], limits: Limits, facts: dict[str, Any], capacity: Capacity
+    ) -> None:
         self._ask, self._limits = ask, limits
-        self._facts = {**facts, "prompt_tokens": 0, "cached_prompt_tokens": 0}
+        self._facts = {**facts, "cache_tokens": capacity.cache_tokens}
+        self._queue = RequestQueue(ask, capacity)
         self._problems: Sequence[Problem] = []
-        self._greedy: list[Completion] = []
+        self._bases: Sequence[list[int]] = []
 
     def facts(self) -> dict[str, Any]:
         """The engine's version and device, and how many prompt tokens its cache served."""
-        return self._facts
+        return self._facts | {
+            "prompt_tokens": self._queue.prompt_tokens,
+            "cached_prompt_tokens": self._queue.cached_prompt_tokens,
+        }
 
     def forget(self) -> None:
         """Empty the engine's prefix cache."""
         self._ask(FORGET)
 
     def group_size(self, problems: Sequence[Problem]) -> int:
-        """All of them, since vLLM manages its own memory."""
+        """All of them, since a prefix that has left the cache is computed again when needed."""
         return len(problems)
 
     def greedy(self, problems: Sequence[Problem], top_k: int = 2) -> list[Completion]:
         """Complete each problem, with the `top_k` likeliest tokens of every step."""
-        self._problems, self._greedy = problems, [Completion([]) for _ in problems]
-        runs = list(zip(problems, self._greedy, strict=True))
-        self._finish(runs, [None] * len(runs), logprobs=top_k)
-        return self._greedy
+        self.adopt(problems, [[] for _ in problems])
+        runs = [Completion([]) for _ in problems]
+        rows = [self._row(index, run, {"logprobs": top_k}) for index, run in enumerate(runs)]
+        self._run(rows, "completions")
+        self.adopt(problems, [run.tokens for run in runs])
+        return runs
 
     def explore(self, problems: Sequence[Problem], top_k: int, choose: ForkChoice) -> Explored:
-        """One after the other, since the engine answers a whole batch at once."""
+        """One after the other, since the engine reports a completion only when it has ended."""
         greedy = self.greedy(problems, top_k)
         forks = [fork for index, run in enumerate(greedy) for fork in choose(index, run, 0)]
         return greedy, dict(zip(forks, self.resume(forks), strict=True))
 
     def adopt(self, problems: Sequence[Problem], greedy: Sequence[list[int]]) -> None:
         """In place of `greedy`, take completions that were generated earlier."""
-        self._problems, self._greedy = problems, [Completion(tokens) for tokens in greedy]
+        self._problems, self._bases = problems, greedy
 
     def resume(self, forks: Sequence[Fork]) -> list[Completion]:
         """Greedily finish forks of the problems in the latest call of `greedy`."""
-        return self._branch(forks, [None] * len(forks), "branches")
+        runs = [self._start(*fork) for fork in forks]
+        rows = [self._row(fork.problem, run, {}) for fork, run in zip(forks, runs, strict=True)]
+        self._run(rows, "branches")
+        return runs
 
-    def sample(self, forks: Sequence[Fork], draws: Sequence[Draw]) -> list[Completion]:
-        """Finish each fork by its draw."""
-        return self._branch(forks, draws, "samples")
+    def score(self, listed: int) -> list[list[Scored]]:
+        """Each step of each adopted completion, with its `listed` likeliest tokens."""
+        scores: list[list[Scored]] = [[] for _ in self._bases]
 
-    def _branch(
-        self, forks: Sequence[Fork], draws: Sequence[Draw | None], what: str
+        def script(index: int) -> Script:
+            prompt, tokens = self._problems[index].prompt, self._bases[index]
+            # Such a request reads nothing from the prefix cache, but leaves its tokens there.
+            options = {"max_tokens": 1, "prompt_logprobs": listed}
+            (result,) = yield [Request(prompt + tokens, options, scored_from=len(prompt))]
+            for token, step in zip(tokens, result.log_probabilities, strict=True):
+                found = {each: math.exp(score) for each, score in step}
+                likeliest = sorted(found, key=found.__getitem__, reverse=True)[:listed]
+                candidates = [Candidate(each, found[each]) for each in likeliest]
+                scores[index].append(Scored(found[token], candidates))
+
+        written = [index for index, tokens in enumerate(self._bases) if tokens]
+        self._run([Row(script(i), i, self._prefix_length(i), 0) for i in written], "scores")
+        return scores
+
+    def sample(
+        self, draws: Sequence[Draw], decoding: Decoding, advance: Callable[[int], object]
     ) -> list[Completion]:
-        runs = [
-            (self._problems[index], Completion([*self._greedy[index].tokens[:step], token]))
-            for index, step, token in forks
+        """Continue the adopted completions. `advance` hears of each sample when it has ended."""
+        options = decoding._asdict() | {"top_k": decoding.top_k or 0}
+        runs = [self._start(draw.problem, draw.step, draw.token) for draw in draws]
+        rows = [
+            self._row(draw.problem, run, options | {"seed": draw.seed % SEEDS}, advance)
+            for draw, run in zip(draws, runs, strict=True)
         ]
-        progress = progress_bar(what, len(runs))
-        for start in range(0, len(runs), FORKS_PER_ROUND):
-            batch = slice(start, start + FORKS_PER_ROUND)
-            self._finish(runs[batch], draws[batch], logprobs=CHOSEN_ONLY)
-            progress.update(len(runs[batch]))
-        return [completion for _, completion in runs]
+        self._queue.run(rows)
+        return runs
 
-    def _generate(self, requests: list[tuple[list[int], dict[str, Any]]]) -> list[dict[str, Any]]:
-        message = [{"prompt": prompt, "options": options} for prompt, options in requests]
-        results: list[dict[str, Any]] = self._ask(message) if message else []
-        for result in results:
-            _require_numbers(result["log_probabilities"])
-        self._facts["prompt_tokens"] += sum(len(prompt) for prompt, _ in requests)
-        self._facts["cached_prompt_tokens"] += sum(result["cached"] for result in results)
-        return results
+    def _run(self, rows: list[Row], what: str) -> None:
+        with progress_bar(what, len(rows)) as progress:
+            self._queue.run(rows, progress.update)
+
+    def _start(self, index: int, step: int, token: int | None) -> Completion:
+        return Completion(self._bases[index][:step] + ([] if token is None else [token]))
+
+    def _prefix_length(self, index: int) -> int:
+        return len(self._problems[index].prompt) + len(self._bases[index])
+
+    def _row(
+        self,
+        index: int,
+        run: Completion,
+        options: dict[str, Any],
+        advance: Callable[[int], object] = lambda tokens: None,
+    ) -> Row:
+        problem, base, longest = (
+            self._problems[index],
+            self._bases[index],
+            self._limits.max_new_tokens,
+        )
+        if base:
+            longest = min(longest, max(LEAST_ROOM, ROOM_TIMES_BASE * len(base)))
+        own = max(0, longest - len(run.tokens)) + problem.longest_answer
+        script = self._finish(problem, run, options, advance)
+        return Row(script, index, self._prefix_length(index), own)
 
     def _finish(
-        self, runs: list[tuple[Problem, Completion]], draws: Sequence[Draw | None], logprobs: int
-    ) -> None:
-        limits = self._limits
-        common: dict[str, Any] = {
-            "stop_token_ids": sorted(limits.stop_tokens),
-            "logprobs": logprobs,
-        }
-        given = [len(run.tokens) for _, run in runs]
-        growing, requests = [], []
-        for (problem, run), draw in zip(runs, draws, strict=True):
-            if limits.finish(run.tokens):
-                continue
-            options = {**common, "max_tokens": limits.max_new_tokens - len(run.tokens)}
-            if draw:
-                options |= {"seed": draw.seed, "temperature": draw.temperature}
-            growing.append(run)
-            requests.append((problem.prompt + run.tokens, options))
-        for run, result in zip(growing, self._generate(requests), strict=True):
-            run.tokens += result["tokens"]
-            if logprobs != CHOSEN_ONLY:
-                steps = list(map(_ranked, result["tokens"], result["log_probabilities"]))
+        self,
+        problem: Problem,
+        run: Completion,
+        options: dict[str, Any],
+        advance: Callable[[int], object],
+    ) -> Script:
+        """Finish a completion, greedily unless `options` say otherwise, and force its answer."""
+        limits, given = self._limits, len(run.tokens)
+        if not limits.finish(run.tokens):
+            ending = {
+                "stop_token_ids": sorted(limits.stop_tokens),
+                "max_tokens": limits.max_new_tokens - given,
+            }
+            arguments = {"logprobs": CHOSEN_ONLY, **ending, **options}
+            (result,) = yield [Request(problem.prompt + run.tokens, arguments)]
+            run.tokens += result.tokens
+            advance(len(result.tokens))
+            if top_k := options.get("logprobs"):
+                steps = list(map(_ranked, result.tokens, result.log_probabilities))
                 run.top_two = [_top_two(*step[:2]) for step in steps]
-                run.below_top_two = [step[2:logprobs] for step in steps] if logprobs > 2 else []
-        for (problem, run), length in zip(runs, given, strict=True):
-            limits.end_if_over(problem, run, length)
-            if not run.finish:
-                raise RuntimeError("vLLM ended a completion before its stop token or length limit.")
-        self._force(runs)
+                run.below_top_two = [step[2:top_k] for step in steps] if top_k > 2 else []
+        limits.end_if_over(problem, run, given)
+        if not run.finish:
+            raise RuntimeError("vLLM ended a completion before its stop token or length limit.")
+        yield from self._force(problem, run)
 
-    def _force(self, runs: list[tuple[Problem, Completion]]) -> None:
-        forcings = [start_forcing(problem) for problem, _ in runs]
-        contexts = [problem.prompt + self._limits.without_stop(run.tokens) for problem, run in runs]
-        while undecided := [i for i, forcing in enumerate(forcings) if forcing.answer is None]:
-            questions = {index: forcings[index].question() for index in undecided}
-            asked = [(contexts[i] + shared, allowed) for i, (shared, allowed) in questions.items()]
-            for index, token in zip(undecided, self._likeliest(asked), strict=True):
-                shared, _ = questions[index]
-                forcings[index].choose(shared, token)
-                contexts[index] += [*shared, token]
-        completions = [run for _, run in runs]
-        for run, forcing in zip(completions, forcings, strict=True):
-            assert forcing.answer is not None
-            run.forced = forcing.answer
-
-    def _likeliest(self, asked: list[tuple[list[int], list[int] | None]]) -> list[int]:
-        """The next token of each context, among those allowed. None allows all."""
-        options = {"max_tokens": 1, "logprobs": CHOSEN_ONLY}
-        places, requests = [], []
-        for place, (context, allowed) in enumerate(asked):
-            for start in range(0, len(allowed) if allowed else 1, MOST_ALLOWED):
-                part = allowed and allowed[start : start + MOST_ALLOWED]
-                places.append(place)
-                requests.append((context, {**options, "allowed_token_ids": part}))
-        scores: list[dict[int, float]] = [{} for _ in asked]
-        for place, result in zip(places, self._generate(requests), strict=True):
-            (token,), (step,) = result["tokens"], result["log_probabilities"]
-            scores[place][token] = dict(step)[token]
-        return [max(found, key=found.__getitem__) for found in scores]
+    def _force(self, problem: Problem, run: Completion) -> Script:
+        forcing = start_forcing(problem)
+        context = problem.prompt + self._limits.without_stop(run.tokens)
+        while forcing.answer is None:
+            shared, allowed = forcing.question()
+            results = yield _for_one_token(context + shared, allowed)
+            best = max(
+                results, key=lambda result: dict(result.log_probabilities[0])[result.tokens[0]]
+            )
+            forcing.choose(shared, best.tokens[0])
+            context += shared + best.tokens
+        run.forced = forcing.answer
 
 
-def _require_numbers(steps: list[list[tuple[int, float]]]) -> None:
-    if any(math.isnan(log_probability) for step in steps for _, log_probability in step):
-        raise UserError(NOT_FINITE)
+def _for_one_token(context: list[int], allowed: list[int] | None) -> list[Request]:
+    """Requests for the likeliest token in each part of those allowed. None allows all."""
+    options = {"max_tokens": 1, "logprobs": CHOSEN_ONLY}
+    if not allowed:
+        return [Request(context, options)]
+    return [
+        Request(context, options | {"allowed_token_ids": allowed[start : start + MOST_ALLOWED]})
+        for start in range(0, len(allowed), MOST_ALLOWED)
+    ]
 
 
 def _ranked(chosen: int, candidates: list[tuple[int, float]]) -> list[Candidate]:
@@ -225,6 +259,7 @@ def open_backend(
         "max_model_len": engine_length(context, limits.max_new_tokens, context_length(config)),
         "tensor_parallel_size": max(1, runtime.gpus),
         "enable_prefix_caching": True,
+        "max_num_batched_tokens": TOKENS_PER_STEP,
         "skip_tokenizer_init": True,
         "config_format": "hf",
         "load_format": "hf",  # `auto` prefers Mistral's consolidated weights, named otherwise
@@ -238,8 +273,8 @@ def open_backend(
             untied = {"tie_word_embeddings": False}
             arguments["hf_overrides"] = {**untied, "text_config": untied}
     settings = folder, runtime, arguments
-    with SLOT.using(repr(settings), partial(_start_engine, *settings)) as (ask, facts):
-        backend = VllmBackend(ask, limits, facts)
+    with SLOT.using(repr(settings), partial(_start_engine, *settings)) as (ask, facts, capacity):
+        backend = VllmBackend(ask, limits, facts, capacity)
         backend.forget()  # so that a shard's rounding does not depend on the shards before it
         yield backend
 
@@ -257,7 +292,7 @@ def _start_engine(
     folder: Path,
     runtime: Runtime,
     arguments: dict[str, Any],
-) -> Iterator[tuple[Callable[[Any], Any], dict[str, Any]]]:
+) -> Iterator[tuple[Callable[[Any], Any], dict[str, Any], Capacity]]:
     worker = start_worker(runtime.vllm_python, runtime.vllm.environment)
     with _without_consolidated(folder) as weights, worker as ask:
         facts = ask({"batch_invariant": runtime.vllm.batch_invariant})
@@ -269,5 +304,5 @@ def _start_engine(
         if facts["device"] == "cpu":
             settle_for_cpu(runtime.device, "vLLM")
             arguments = {**arguments, "tensor_parallel_size": 1}
-        ask({"model": str(weights), **arguments, **runtime.vllm.engine})
-        yield ask, facts
+        capacity = ask({"model": str(weights), **arguments, **runtime.vllm.engine})
+        yield ask, facts, Capacity(**capacity)

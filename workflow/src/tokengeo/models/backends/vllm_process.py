@@ -2,7 +2,7 @@
 
 import json
 import os
-import subprocess
+import socket
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,9 +11,10 @@ from typing import Any
 
 from tokengeo.errors import UserError
 from tokengeo.models.backends import vllm_worker
+from tokengeo.models.backends.process_group import started_as_group
+from tokengeo.models.devices import has_gpu_hardware
 from tokengeo.models.offline import OFFLINE
 
-SECONDS_TO_SHUT_DOWN = 60
 # `environment.STAMP`. To import it would regenerate every shard whenever the installer changed.
 PINNED_MARK = "tokengeo-pins"
 
@@ -32,6 +33,10 @@ def worker_variables(python: str, environment: Mapping[str, str]) -> dict[str, s
         "VLLM_USE_FLASHINFER_SAMPLER": "0",
         "VLLM_ALLREDUCE_USE_FLASHINFER": "0",
     }
+    if has_gpu_hardware():
+        # Given these, vLLM keeps that many threads spinning beside the one that feeds the GPU.
+        for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+            variables.pop(name, None)
     if (programs.parent / PINNED_MARK).is_file():
         # With no toolkit in sight, the pinned vLLM leaves out FlashInfer's other kernels too. A
         # site's vLLM keeps the toolkit that it was installed with.
@@ -42,31 +47,22 @@ def worker_variables(python: str, environment: Mapping[str, str]) -> dict[str, s
 @contextmanager
 def start_worker(python: str, environment: Mapping[str, str]) -> Iterator[Callable[[Any], Any]]:
     """Yield a function that sends one message and returns the reply."""
-    requests_out, requests_in = os.pipe()
-    replies_out, replies_in = os.pipe()
-    variables = worker_variables(python, environment)
-    command = [python, vllm_worker.__file__, str(requests_out), str(replies_in)]
-    process = subprocess.Popen(
-        command, env=variables, pass_fds=(requests_out, replies_in), stdout=sys.__stderr__
-    )
-    os.close(requests_out)
-    os.close(replies_in)
-    requests, replies = os.fdopen(requests_in, "w"), os.fdopen(replies_out)
+    near, far = socket.socketpair()
+    options = {"env": worker_variables(python, environment), "stdout": sys.__stderr__}
+    command = [python, vllm_worker.__file__, str(far.fileno())]
+    group = started_as_group(command, pass_fds=[far.fileno()], **options)
+    # The worker takes the closing of `near` as its cue to end, so that comes before the group's.
+    with far, group, near, near.makefile() as replies:
+        far.close()
 
-    def ask(message: Any) -> Any:
-        with suppress(BrokenPipeError):
-            print(json.dumps(message), file=requests, flush=True)
-        if line := replies.readline():
-            return json.loads(line)
-        raise UserError(f"vLLM ({python}) stopped. Its own message is above.")
+        def ask(message: Any) -> Any:
+            with suppress(ConnectionError):
+                near.sendall(f"{json.dumps(message)}\n".encode())
+                if (line := replies.readline()).endswith("\n"):
+                    return json.loads(line)
+            raise UserError(
+                f"vLLM ({python}) stopped. If its own message is not above, it was killed, perhaps "
+                "for lack of memory."
+            )
 
-    try:
         yield ask
-    finally:
-        with suppress(BrokenPipeError):
-            requests.close()
-        replies.close()
-        try:
-            process.wait(SECONDS_TO_SHUT_DOWN)
-        except subprocess.TimeoutExpired:
-            process.kill()

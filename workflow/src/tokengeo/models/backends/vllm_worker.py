@@ -1,4 +1,4 @@
-"""Serve one vLLM engine over a pair of pipes, as JSON lines.
+"""Serve one vLLM engine over a pair of sockets, as JSON lines.
 
 vLLM has an environment of its own, perhaps the site's, so this file is run as a script and
 imports nothing from tokengeo.
@@ -6,9 +6,11 @@ imports nothing from tokengeo.
 
 import json
 import os
+import socket
 import subprocess
 import sys
-from typing import Any
+import traceback
+from typing import Any, TextIO
 
 LEAST_CAPABILITY_FOR_INVARIANCE = 8.0
 FORGET = "forget"  # the message that empties the prefix cache
@@ -23,56 +25,83 @@ def gpus_support_invariance() -> bool:
         return False
 
 
-def generate(vllm: Any, engine: Any, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    prompts = [{"prompt_token_ids": request["prompt"]} for request in requests]
-    # `ignore_eos` leaves stopping to `stop_token_ids`, which both backends share.
-    greedy = {"temperature": 0, "repetition_penalty": 1, "ignore_eos": True, "detokenize": False}
-    options = [vllm.SamplingParams(**greedy | request["options"]) for request in requests]
-    return [
-        {
-            "tokens": list(result.outputs[0].token_ids),
-            "log_probabilities": [
-                [(token, entry.logprob) for token, entry in step.items()]
-                for step in result.outputs[0].logprobs or []
-            ],
-            "cached": result.num_cached_tokens or 0,
+def capacity(engine: Any) -> dict[str, int]:
+    config = engine.vllm_config
+    cache = config.cache_config
+    # The first is newer, and is also right where layers differ in their windows.
+    tokens = getattr(cache, "kv_cache_size_tokens", None) or cache.num_gpu_blocks * cache.block_size
+    rows = config.scheduler_config.max_num_seqs
+    return {"cache_tokens": tokens, "block_tokens": cache.block_size, "rows": rows}
+
+
+class Exchange:
+    """Takes the `Request`s of `vllm_queue` and gives its `Result`s, both by name."""
+
+    def __init__(self, vllm: Any, engine: Any) -> None:
+        self._vllm, self._engine = vllm, engine
+        self._scored_from: dict[str, int | None] = {}
+
+    def __call__(self, requests: dict[str, Any]) -> dict[str, Any]:
+        """Add the requests, and run until any of the engine's has ended."""
+        defaults = {
+            "temperature": 0,
+            "repetition_penalty": 1,
+            "ignore_eos": True,  # leaves stopping to `stop_token_ids`, which both backends share
+            "detokenize": False,
+            "output_kind": self._vllm.sampling_params.RequestOutputKind.FINAL_ONLY,
         }
-        for result in engine.generate(prompts, options, use_tqdm=False)
-    ]
+        for name, (prompt, options, scored_from) in requests.items():
+            tokens = {"type": "token", "prompt_token_ids": prompt}
+            self._engine.add_request(name, tokens, self._vllm.SamplingParams(**defaults | options))
+            self._scored_from[name] = scored_from
+        while not (ended := [output for output in self._engine.step() if output.finished]):
+            pass
+        return {output.request_id: self._result(output) for output in ended}
+
+    def _result(self, output: Any) -> list[Any]:
+        start, (generated,) = self._scored_from.pop(output.request_id), output.outputs
+        steps = generated.logprobs if start is None else output.prompt_logprobs[start:]
+        scores = [[(token, entry.logprob) for token, entry in step.items()] for step in steps]
+        return [list(generated.token_ids), scores, output.num_cached_tokens or 0]
 
 
-def main(requests_fd: int, replies_fd: int) -> None:
-    # The engine's own children must not hold the pipes open if this process dies.
-    for descriptor in (requests_fd, replies_fd):
-        os.set_inheritable(descriptor, False)
-    with os.fdopen(requests_fd) as requests, os.fdopen(replies_fd, "w") as replies:
-        setup = json.loads(requests.readline())
-        if setup["batch_invariant"] and gpus_support_invariance():
-            os.environ.setdefault("VLLM_BATCH_INVARIANT", "1")
-        import vllm  # it reads the environment on import
-        from vllm.platforms import current_platform
+def serve(requests: TextIO, replies: TextIO) -> None:
+    setup = json.loads(requests.readline())
+    if setup["batch_invariant"] and gpus_support_invariance():
+        os.environ.setdefault("VLLM_BATCH_INVARIANT", "1")
+    import vllm  # it reads the environment on import
+    from vllm.platforms import current_platform
 
-        facts = {
-            "backend": f"vllm {vllm.__version__}",
-            "device": current_platform.device_type,
-            "batch_invariant": os.environ.get("VLLM_BATCH_INVARIANT") == "1",
-        }
-        print(json.dumps(facts), file=replies, flush=True)
-        arguments = requests.readline()
-        if not arguments:  # the device was refused
-            return
-        engine = vllm.LLM(**json.loads(arguments))
-        print(json.dumps("started"), file=replies, flush=True)
-        for line in requests:
-            message = json.loads(line)
-            reply = (
-                engine.reset_prefix_cache()
-                if message == FORGET
-                else generate(vllm, engine, message)
-            )
-            print(json.dumps(reply), file=replies, flush=True)
+    facts = {
+        "backend": f"vllm {vllm.__version__}",
+        "device": current_platform.device_type,
+        "batch_invariant": os.environ.get("VLLM_BATCH_INVARIANT") == "1",
+    }
+    print(json.dumps(facts), file=replies, flush=True)
+    arguments = requests.readline()
+    if not arguments:  # the device was refused
+        return
+    llm = vllm.LLM(**json.loads(arguments))
+    print(json.dumps(capacity(llm.llm_engine)), file=replies, flush=True)
+    exchange = Exchange(vllm, llm.llm_engine)
+    for line in requests:
+        message = json.loads(line)
+        reply = llm.reset_prefix_cache() if message == FORGET else exchange(message)
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+def main(descriptor: int) -> None:
+    job = socket.socket(fileno=descriptor)
+    with job, job.makefile() as requests, job.makefile("w") as replies:
+        try:
+            serve(requests, replies)
+        except Exception:
+            # At once: a usual exit would wait for the engine's processes, which may be stuck.
+            traceback.print_exc()
+            sys.stdout.flush()
+            os._exit(1)
 
 
 if __name__ == "__main__":
     del sys.path[0]  # this folder's modules must not shadow any of vLLM's
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]))
