@@ -8,6 +8,7 @@ import in_process
 import pytest
 import torch
 from in_process import tiny_graph
+from test_vllm import ON_CPU_SECTION, vllm_python
 from workspace import loading_jobs
 
 from tokengeo.config.runtime import Runtime
@@ -19,8 +20,12 @@ from tokengeo.doctor.records import Setup
 from tokengeo.doctor.trial import Trial
 from tokengeo.doctor.visit import uses_more_than_the_cpu
 from tokengeo.errors import UserError
+from tokengeo.models.backends import vllm_backend
+from tokengeo.models.backends.protocol import Decoding
 from tokengeo.models.backends.transformers_backend import TransformersBackend
-from tokengeo.models.language_model import LanguageModel
+from tokengeo.models.comparison import SAMPLE_LENGTH
+from tokengeo.models.language_model import LanguageModel, load_pretrained
+from tokengeo.models.shared_cache import Prefill
 from tokengeo.models.tiny import build_miniature
 from tokengeo.pipeline.job import Job
 from tokengeo.setup import check_hardware
@@ -54,7 +59,7 @@ def test_a_sound_machine(backend):
         ({"gpus": [], "gpu_failure": "no kernel image"}, "driver", "no kernel image"),
         ({"gpus": [H100]}, "GPUs", "`gpus` is 2"),
         ({"gpus": [replace(H100, capability=7.5)] * 2}, "GPUs", "another `dtype`"),
-        ({"gpus": [replace(H100, free_gb=35)] * 2}, "memory", "Raise the model's `gpus`"),
+        ({"gpus": [replace(H100, free_gb=32)] * 2}, "memory", "Raise the model's `gpus`"),
         ({"triton_failure": "no C compiler"}, "Triton", "Python.h"),
     ],
 )
@@ -63,6 +68,13 @@ def test_a_faulty_machine(fault, check, advice):
     (finding,) = complaints(findings).values()
     assert (finding.outcome, finding.check) == ("FAILED", f"vLLM {check}")
     assert advice in finding.text
+
+
+def test_vllm_may_use_all_free_memory_unless_it_is_given_a_share():
+    machine = replace(SOUND, gpus=[replace(H100, free_gb=35)] * 2)
+    assert not complaints(judge_machine(machine, "vLLM", ON_GPUS, QWEN_GB))
+    shared = replace(ON_GPUS, vllm=Vllm(engine={"gpu_memory_utilization": 0.9}))
+    assert complaints(judge_machine(machine, "vLLM", shared, QWEN_GB)).keys() == {"vLLM memory"}
 
 
 def test_transformers_needs_no_triton_but_room_for_its_cache():
@@ -117,6 +129,45 @@ def branches_of_another_prompt(monkeypatch):
     return {"transformers branches"}
 
 
+def a_sampler_that_keeps_every_token(monkeypatch):
+    sample = TransformersBackend.sample
+    monkeypatch.setattr(
+        TransformersBackend, "sample", lambda s, draws, _, told: sample(s, draws, Decoding(), told)
+    )
+    return {"transformers samples"}
+
+
+def scores_a_step_late(monkeypatch):
+    score = TransformersBackend.score
+    monkeypatch.setattr(
+        TransformersBackend, "score", lambda *given: [s[-1:] + s[:-1] for s in score(*given)]
+    )
+    return {"transformers scores"}
+
+
+def attention_that_goes_wrong_in_long_sequences(monkeypatch):
+    """The check on loading sees none so long."""
+    attend = Prefill.attend
+
+    def wrong(self, heads):
+        is_long = heads.key.shape[1] > SAMPLE_LENGTH
+        return attend(self, replace(heads, value=heads.value.flip(0)) if is_long else heads)
+
+    monkeypatch.setattr(Prefill, "attend", wrong)
+    return {f"transformers {what}" for what in ("generation", "branches", "samples", "scores")}
+
+
+def nan_in_one_kind_of_activation(monkeypatch):
+    activations = trial.swap_activations
+
+    def spoiled(*given):
+        found = activations(*given)
+        return found | {"y_branch": found["y_branch"] * float("nan")}
+
+    monkeypatch.setattr(trial, "swap_activations", spoiled)
+    return {"transformers activations"}
+
+
 def residuals_of_the_block_before(monkeypatch):
     activations = trial.swap_activations
     monkeypatch.setattr(
@@ -140,6 +191,10 @@ def a_crash(monkeypatch):
         nothing,
         logits_a_third_too_large,
         branches_of_another_prompt,
+        a_sampler_that_keeps_every_token,
+        scores_a_step_late,
+        attention_that_goes_wrong_in_long_sequences,
+        nan_in_one_kind_of_activation,
         residuals_of_the_block_before,
         a_crash,
     ],
@@ -149,6 +204,31 @@ def test_the_trial_finds_a_planted_fault(miniature, monkeypatch, plant, dtype):
     findings = list(Trial(miniature, replace(ON_THE_CPU, dtype=dtype)).diagnoses("transformers"))
     assert findings
     assert complaints(findings).keys() == expected, findings
+
+
+def test_a_trial_that_could_hardly_fail_says_so(tiny, tmp_path):
+    sharp = load_pretrained(tiny("llama"), "float32", "cpu")
+    for block in sharp.model.layers:
+        block.self_attn.q_proj.weight *= 4
+    sharp.save_pretrained(tmp_path)
+    findings = list(
+        Trial(tmp_path, replace(ON_THE_CPU, dtype="bfloat16")).diagnoses("transformers")
+    )
+    assert {finding.outcome for finding in findings} == {"warning"}, findings
+    assert all("would hide a fault" in finding.text for finding in findings)
+
+
+@pytest.mark.slow
+def test_vllm_is_tried_with_the_arguments_that_jobs_give_it(miniature, monkeypatch):
+    start, started = vllm_backend._start_engine, []
+    monkeypatch.setattr(vllm_backend, "_start_engine", lambda *a: started.append(a) or start(*a))
+    setup = replace(ON_THE_CPU, dtype="bfloat16", vllm_python=vllm_python(), vllm=ON_CPU_SECTION)
+    findings = list(Trial(miniature, setup).diagnoses("vLLM"))
+    print(findings)
+    assert [finding.outcome for finding in findings] == ["ok"] * 4, findings
+    ((_, runtime, arguments),) = started
+    assert runtime.vllm == ON_CPU_SECTION
+    assert not {"kv_cache_memory_bytes", "num_gpu_blocks_override"} & arguments.keys()
 
 
 def test_the_gate_has_nothing_to_check_for_transformers_on_the_cpu(monkeypatch):
@@ -184,6 +264,8 @@ def test_the_command_prints_a_line_per_check(fresh):
         "ok llama: transformers driver:",
         "ok llama: transformers generation:",
         "ok llama: transformers branches:",
+        "ok llama: transformers samples:",
+        "ok llama: transformers scores:",
         "ok llama: transformers activations:",
         "FAILED neox: transformers driver:",
     ]

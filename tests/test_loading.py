@@ -17,7 +17,8 @@ from tokengeo.errors import UserError
 from tokengeo.models.comparison import compare, record_reference
 from tokengeo.models.language_model import LanguageModel, load_pretrained
 from tokengeo.models.miniature import random_model
-from tokengeo.models.shared_cache import Step
+from tokengeo.models.prefix_tree import PrefixTree
+from tokengeo.models.shared_cache import Prefill, Step
 from tokengeo.models.tiny import FAMILIES, build_tiny
 
 
@@ -73,35 +74,72 @@ def test_the_check_on_loading_catches_what_the_config_would_have(tmp_path, monke
         LanguageModel(AutoModelForCausalLM.from_pretrained(tmp_path, dtype=dtype), device="cpu")
 
 
-def with_a_fault_in_decoding(monkeypatch):
-    """Attention scores are a fifth too large."""
-    attend = Step.attend
-    monkeypatch.setattr(Step, "attend", lambda s, h: attend(s, replace(h, scale=1.2 * h.scale)))
+def scores_a_fifth_too_large(heads):
+    return replace(heads, scale=1.2 * heads.scale)
 
 
-@pytest.mark.slow
-def test_a_deep_model_passes_in_bfloat16_until_its_decoding_is_wrong(monkeypatch):
+def heads_that_swap_their_values(heads):
+    return replace(heads, value=heads.value.flip(0))
+
+
+def passes_until(fault, plain, monkeypatch, capsys):
+    """The check is silent on the model, and refuses it with the fault in any kind of pass."""
+    reference = record_reference(plain)
+    model = LanguageModel(plain, device="cpu", check=False)
+    compare(model, reference).require_agreement("It")
+    assert "could not be checked" not in capsys.readouterr().err
+    for plan, kind in ((PrefixTree, "a packed pass"), (Prefill, "a prefix"), (Step, "decoding")):
+        with monkeypatch.context() as patch:
+            patch.setattr(plan, "attend", lambda s, h, attend=plan.attend: attend(s, fault(h)))
+            with pytest.raises(UserError, match=f"attention outputs in {kind} differ"):
+                compare(model, reference).require_agreement("It")
+
+
+def deep_model(sharpness=1):
+    """64 blocks whose activations grow to about 100,000."""
     sizes = {"hidden_size": 64, "intermediate_size": 128, "vocab_size": 256}
     counts = {"num_hidden_layers": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
-    plain = random_model(AutoConfig.for_model("qwen2", **sizes, **counts)).bfloat16()
-    reference = record_reference(plain)
-    model = LanguageModel(plain, device="cpu", check=False)
-    compare(model, reference).require_agreement("It")
-    with_a_fault_in_decoding(monkeypatch)
-    with pytest.raises(UserError, match="logits in decoding differ"):
-        compare(model, reference).require_agreement("It")
+    plain = random_model(AutoConfig.for_model("qwen2", **sizes, **counts))
+    for depth, block in enumerate(plain.model.layers):
+        for reader in (block.self_attn.q_proj, block.self_attn.k_proj):
+            reader.weight *= sharpness
+        for writer in (block.self_attn.o_proj, block.mlp.down_proj):
+            writer.weight *= 100 * 1.1**depth
+    return plain.bfloat16()
+
+
+# At a sharpness of 3, the last bit of the input moves the logits by a third. At 8 nearly every head
+# attends to a single token, and so the size of its scores no longer matters.
+@pytest.mark.parametrize(
+    ("sharpness", "fault"),
+    [
+        (1, scores_a_fifth_too_large),
+        (3, scores_a_fifth_too_large),
+        (8, heads_that_swap_their_values),
+    ],
+)
+def test_a_deep_model_with_very_large_activations_hides_no_fault_in_bfloat16(
+    sharpness, fault, monkeypatch, capsys
+):
+    passes_until(fault, deep_model(sharpness), monkeypatch, capsys)
 
 
 @pytest.mark.slow
-def test_a_real_model_passes_in_bfloat16_until_its_decoding_is_wrong(pretrained, monkeypatch):
+def test_a_real_model_passes_in_bfloat16_until_its_attention_is_wrong(
+    pretrained, monkeypatch, capsys
+):
     plain = load_pretrained(pretrained(SMOL), "bfloat16", "cpu")
-    reference = record_reference(plain)
-    assert reference.tolerance < 0.15
-    model = LanguageModel(plain, device="cpu", check=False)
-    compare(model, reference).require_agreement("It")
-    with_a_fault_in_decoding(monkeypatch)
-    with pytest.raises(UserError, match="logits in decoding differ"):
-        compare(model, reference).require_agreement("It")
+    passes_until(scores_a_fifth_too_large, plain, monkeypatch, capsys)
+
+
+@pytest.mark.parametrize("blocks", [1, 64])
+def test_the_check_says_so_if_rounding_decides_the_attention_of_most_blocks(blocks, capsys):
+    plain = deep_model()
+    for block in plain.model.layers[:blocks]:
+        block.self_attn.k_proj.bias[7::8], block.self_attn.q_proj.bias[7::8] = 200, 20
+    plain.set_attn_implementation("eager")  # which rounds the scores too, and so differs from ours
+    LanguageModel(plain, device="cpu")
+    assert ("could not be checked" in capsys.readouterr().err) == (blocks == 64)
 
 
 AS_IF_ON_CUDA = """

@@ -12,7 +12,6 @@ from tokengeo.models.devices import cpu_warning
 
 LEAST_DRIVER = {12: 525, 13: 580}  # on Linux, by CUDA's major version
 LEAST_CAPABILITY_FOR_BFLOAT16 = 8.0
-VLLM_MEMORY_SHARE = 0.9  # of each GPU, unless `gpu_memory_utilization` says otherwise
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> D
     check = f"{backend} memory"
     usable_gb = sum(gpu.free_gb for gpu in gpus)
     if backend == "vLLM":
-        usable_gb *= setup.vllm.engine.get("gpu_memory_utilization", VLLM_MEMORY_SHARE)
+        usable_gb *= setup.vllm.engine.get("gpu_memory_utilization") or 1  # its default is all
     sizes = f"{usable_gb:.1f} GB for {weights_gb:.1f} GB of weights"
     if weights_gb >= usable_gb:
         halve = ", set its `dtype` to bfloat16" if setup.dtype == "float32" else ""

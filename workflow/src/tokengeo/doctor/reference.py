@@ -13,11 +13,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tokengeo.models.backends.protocol import Completion
+from tokengeo.models.backends.protocol import Completion, Scored
 from tokengeo.models.language_model import load_pretrained
 
 TIMES_ROUNDING = 4
 LEAST_ALLOWED = 0.005  # some of a GPU's float32 kernels keep only ten bits
+MOST_TELLING = 0.1  # a result that is allowed a larger error may pass with a plain fault
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Gap:
     def is_rounding(self) -> bool:
         """Whether the error is no more than that."""
         return self.error <= self.allowed  # false for NaN
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether a fault could have been told from rounding."""
+        return self.allowed <= MOST_TELLING
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,22 @@ class Reference:
             errors.append(error / spread)
             roundings.append((rounded - exact).abs().mean(-1) / spread)
         return Gap(float(torch.cat(errors).mean()), float(torch.cat(roundings).mean()))
+
+    def score_gap(self, prompt: list[int], completion: list[int], steps: Sequence[Scored]) -> Gap:
+        """Likewise, for the tokens of a given completion and for those listed beside them."""
+        exact, rounded = (
+            _log_probabilities(model, prompt + completion)[len(prompt) - 1 : -1]
+            for model in (self._exact, self._rounded)
+        )
+        pairs = torch.tensor(
+            [
+                [(token, step.taken), *step.likeliest]
+                for token, step in zip(completion, steps, strict=True)
+            ]
+        )
+        errors = (pairs[..., 1].log() - exact.gather(1, pairs[..., 0].long())).abs().mean(-1)
+        roundings, spread = (rounded - exact).abs().mean(-1), exact.std(-1)
+        return Gap(float((errors / spread).mean()), float((roundings / spread).mean()))
 
     def activation_gap(
         self, found: NDArray[Any], sequences: Sequence[list[int]], layer: int

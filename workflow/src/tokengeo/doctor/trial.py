@@ -13,7 +13,7 @@ from tokengeo.doctor.reference import Gap, Generated, Reference
 from tokengeo.errors import UserError
 from tokengeo.models.activations import swap_activations
 from tokengeo.models.backends import transformers_backend, vllm_backend
-from tokengeo.models.backends.protocol import Backend, Fork, Limits, Problem
+from tokengeo.models.backends.protocol import Backend, Decoding, Draw, Fork, Limits, Problem
 from tokengeo.models.description import describe
 from tokengeo.models.language_model import LanguageModel
 
@@ -25,8 +25,9 @@ BRANCHED_STEPS = [0, 3, 7]
 SWAPPED_STEPS = [0, 1, 3, 5, 7]  # for activations
 CONTEXT = 128
 MINIATURE_KEY_HEADS = 8  # vLLM can split it only over a divisor of this
-# Left to itself, vLLM would index millions of a miniature's cache blocks.
-VLLM_CACHE_BYTES = 2**28
+# It goes through the whole sampler, and yet leaves only the likeliest token.
+NARROWEST = Decoding(temperature=0.7, top_p=0.5, top_k=2)
+LISTED = 3
 REMEDIES = {
     "vLLM": "Try `enforce_eager: true` in vllm.engine, one GPU, or `backend: transformers`.",
     "transformers": "Try another node, one GPU, or `dtype: float32`.",
@@ -43,7 +44,7 @@ class Trial:
         self._prompts = [rng.choices(TOKENS, k=length) for length in PROMPT_LENGTHS]
 
     def diagnoses(self, backend: str) -> Iterator[Diagnosis]:
-        """Generation and branches on `backend`, and on transformers the activations too."""
+        """All that a `Backend` does, and on transformers the activations too."""
         try:
             yield from self._generate(backend)
             if backend == "transformers":
@@ -56,12 +57,11 @@ class Trial:
 
     def _open(self, backend: str) -> AbstractContextManager[Backend]:
         setup = self._setup
-        sizes = {"kv_cache_memory_bytes": VLLM_CACHE_BYTES, "max_model_len": CONTEXT}
         runtime = Runtime(
             device=setup.device,
             gpus=math.gcd(max(1, setup.gpus), MINIATURE_KEY_HEADS),
             vllm_python=setup.vllm_python or "",
-            vllm=setup.vllm.model_copy(update={"engine": setup.vllm.engine | sizes}),
+            vllm=setup.vllm,  # given a size for its cache, vLLM would skip measuring its memory
             batch_size=4,  # fewer than the branches, so that the batch is refilled
             cache_gb=0.1,
         )
@@ -72,21 +72,35 @@ class Trial:
 
     def _generate(self, backend: str) -> Iterator[Diagnosis]:
         answers = {"one": [TOKENS[0], TOKENS[1]], "other": [TOKENS[0], TOKENS[2]]}
+        problems = [Problem(prompt, answers) for prompt in self._prompts]
+        given = self._prompts[1][: LIMITS.max_new_tokens]
+        draws = [Draw(0, step, None, seed=step) for step in BRANCHED_STEPS]
         with self._open(backend) as engine:
-            greedy = engine.greedy([Problem(prompt, answers) for prompt in self._prompts])
+            greedy = engine.greedy(problems)
             forks = [
                 Fork(index, step, completion.top_two[step].second)
                 for index, completion in enumerate(greedy)
                 for step in BRANCHED_STEPS
             ]
             branches = engine.resume(forks)
-        greedy_runs = list(map(Generated, self._prompts, greedy))
-        branch_runs = [
-            Generated(self._prompts[fork.problem], branch, given=fork.step + 1)
-            for fork, branch in zip(forks, branches, strict=True)
-        ]
-        yield self._judge(backend, "generation", self._reference.generation_gap(greedy_runs))
-        yield self._judge(backend, "branches", self._reference.generation_gap(branch_runs))
+            engine.adopt(problems[:1], [given])
+            (scores,) = engine.score(LISTED)
+            samples = engine.sample(draws, NARROWEST, lambda tokens: None)
+        runs = {
+            "generation": list(map(Generated, self._prompts, greedy)),
+            "branches": [
+                Generated(self._prompts[fork.problem], branch, given=fork.step + 1)
+                for fork, branch in zip(forks, branches, strict=True)
+            ],
+            "samples": [
+                Generated(self._prompts[0], sample, given=draw.step)
+                for draw, sample in zip(draws, samples, strict=True)
+            ],
+        }
+        for what, generated in runs.items():
+            yield self._judge(backend, what, self._reference.generation_gap(generated))
+        gap = self._reference.score_gap(self._prompts[0], given, scores)
+        yield self._judge(backend, "scores", gap)
 
     def _activation_gap(self) -> Gap:
         """The worst of z and the two residuals, for swaps in a made-up completion."""
@@ -105,13 +119,18 @@ class Trial:
             self._reference.activation_gap(found["y_greedy"], kept, layer),
             self._reference.activation_gap(found["y_branch"], swapped, layer),
         ]
-        return max(gaps, key=lambda gap: gap.error / gap.allowed)
+        return max(
+            gaps, key=lambda gap: (not gap.is_rounding, not gap.is_telling, gap.error / gap.allowed)
+        )
 
     def _judge(self, backend: str, what: str, gap: Gap) -> Diagnosis:
         text = (
             f"{gap.error:.2%} from plain transformers on the CPU, where {self._setup.dtype} "
             f"allows {gap.allowed:.2%}"
         )
-        if gap.is_rounding:
-            return Diagnosis("ok", f"{backend} {what}", text)
-        return Diagnosis("FAILED", f"{backend} {what}", f"{text}. {REMEDIES[backend]}")
+        if not gap.is_rounding:
+            return Diagnosis("FAILED", f"{backend} {what}", f"{text}. {REMEDIES[backend]}")
+        if not gap.is_telling:
+            remedy = "So much would hide a fault. To check this machine, try `dtype: float32`."
+            return Diagnosis("warning", f"{backend} {what}", f"{text}. {remedy}")
+        return Diagnosis("ok", f"{backend} {what}", text)

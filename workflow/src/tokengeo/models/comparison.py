@@ -1,18 +1,26 @@
-"""Compare our packed passes and our decoding with plain transformers.
+"""Compare our packed passes and our decoding with plain transformers, block by block.
+
+Each block is given what it was given in transformers, so rounding does not grow with depth. Its
+attention is compared by itself, since very large activations would hide it in the block's output.
 
 reference = record_reference(load_pretrained(folder, dtype, "cpu"))
 compare(LanguageModel(folder, dtype, device), reference).require_agreement("The model")
 """
 
+import itertools
 import random
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
-from jaxtyping import Float
 from torch import Tensor
 
 from tokengeo.errors import UserError
+from tokengeo.models.attention import Plan
+from tokengeo.models.blocks import ATTENTION, Outputs, Part, blocks_of, recording
 from tokengeo.models.description import context_length
 from tokengeo.models.finite import require_finite
 from tokengeo.models.prefix_tree import PrefixTree
@@ -25,7 +33,9 @@ SAMPLE_LENGTH = 32
 DECODED_STEPS = 3
 FLOAT32_TOLERANCE = 1e-3
 # In 16 bits, two correct computations differ by about the model's own rounding noise.
-NOISE_MULTIPLE = 3
+NOISE_MULTIPLE = 2
+MOST_ALLOWED = 0.1  # where rounding explains more, a comparison tells nothing either way
+LOGITS = Part("logits")
 
 
 @dataclass(frozen=True)
@@ -33,106 +43,136 @@ class Reference:
     """What plain transformers gives for a sample of tokens."""
 
     tokens: list[int]
-    logits: Float[Tensor, "token vocabulary"]
-    residuals: Float[Tensor, "token n"]  # what the last block is given
-    tolerance: float  # the relative error that rounding alone can explain
+    outputs: Outputs
+    tolerances: dict[Part, float]  # the relative error that rounding alone can explain
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each token's relative error against a `Reference`, by what was compared."""
+    """Each token's relative error against a `Reference`, by kind of pass and by part."""
 
-    errors: dict[str, Tensor]
-    tolerance: float
+    errors: dict[str, dict[Part, Tensor]]
+    tolerances: dict[Part, float]
 
     def require_agreement(self, name: str, every_token: bool = False) -> None:
         """Raise a `UserError` that begins with `name`, unless the errors are within tolerance.
 
         The median token counts by default, because rounding may send a token to other experts.
         """
-        for what, errors in self.errors.items():
-            error = float(errors.max() if every_token else errors.median())
-            if not error <= self.tolerance:
-                raise UserError(
-                    f"{name} is not supported: its {what} differ from transformers' by "
-                    f"{error:.2%}, and rounding explains at most {self.tolerance:.2%}."
-                )
+        telling = {part: each for part, each in self.tolerances.items() if each <= MOST_ALLOWED}
+        for kind, by_part in self.errors.items():
+            for part, tolerance in telling.items():
+                error = float(by_part[part].max() if every_token else by_part[part].median())
+                if not error <= tolerance:
+                    where = f" in block {part.block}" if part.block else ""
+                    raise UserError(
+                        f"{name} is not supported: its {part.what} in {kind} differ from "
+                        f"transformers' by {error:.2%}{where}, and rounding explains at most "
+                        f"{tolerance:.2%}."
+                    )
+        checked = [part in telling for part in self.tolerances if part.what == ATTENTION]
+        if checked.count(True) <= checked.count(False):
+            print(
+                f"Warning: {name} could not be checked against transformers in "
+                f"{checked.count(False)} of its {len(checked)} blocks, where rounding alone "
+                f"explains an error of over {MOST_ALLOWED:.0%} in attention. Its results depend on "
+                "rounding too, so set its `dtype` to float32 if that fits.",
+                file=sys.stderr,
+            )
 
 
 @torch.inference_mode()
 def record_reference(model: Any) -> Reference:
     """Run a transformers model that no `LanguageModel` has taken over."""
     embedding = model.get_input_embeddings()
+    dtype = embedding.weight.dtype
     length = min(SAMPLE_LENGTH, context_length(model.config) or SAMPLE_LENGTH)
     # Both ends of a vocabulary hold special and untrained tokens.
     ordinary = range(len(embedding.weight) // 8, len(embedding.weight) // 2)
     tokens = random.Random(0).choices(ordinary, k=length)
-    ids = torch.tensor([tokens], device=embedding.weight.device)
-    output = model(ids, output_hidden_states=True, use_cache=False)
-    logits = output.logits[0].float().cpu()
-    require_finite(logits)
 
-    tolerance = FLOAT32_TOLERANCE
-    if embedding.weight.dtype != torch.float32:
-        # How far rounding carries depends on depth and weights, so it is measured on this model.
-        with embedding.register_forward_hook(_round_otherwise):
-            shaken = model(ids, use_cache=False).logits[0]
-        noise = float(_logit_errors(shaken, logits).mean())
-        tolerance = max(NOISE_MULTIPLE * noise, FLOAT32_TOLERANCE)
-    return Reference(tokens, logits, output.hidden_states[-2][0].float().cpu(), tolerance)
+    def run(passed_on: Outputs) -> Outputs:
+        ids = torch.tensor([tokens], device=embedding.weight.device)
+        with recording(blocks_of(model), range(length), passed_on) as found:
+            logits = model(ids, use_cache=False).logits[0]
+        require_finite(logits)
+        return found | {LOGITS: _centred(logits)}
+
+    outputs = run({})
+    if dtype == torch.float32:
+        return Reference(tokens, outputs, dict.fromkeys(outputs, FLOAT32_TOLERANCE))
+    # How much a block magnifies rounding depends on its weights, so that is measured.
+    with _rounding_otherwise(model):
+        shaken = run(outputs)
+    last_bit = torch.finfo(dtype).eps
+    tolerances = {
+        part: last_bit + NOISE_MULTIPLE * float(_relative_errors(shaken[part], each).mean())
+        for part, each in outputs.items()
+    }
+    return Reference(tokens, outputs, tolerances)
 
 
-def _round_otherwise(_module: Any, _inputs: Any, vectors: Tensor) -> Tensor:
-    """Move about half of the numbers by their last bit."""
-    shifts = torch.rand(vectors.shape, generator=torch.Generator().manual_seed(0)) * 2 - 1
-    factors = 1 + shifts.to(vectors.device) * torch.finfo(vectors.dtype).eps * 0.75
-    return (vectors * factors).to(vectors.dtype)
+@contextmanager
+def _rounding_otherwise(model: Any) -> Iterator[None]:
+    """Move about half of the numbers that each weight matrix gives by their last bit."""
+    seeds = itertools.count()
+
+    def shake(_module: Any, _inputs: Any, output: Any) -> Any:
+        if not isinstance(output, Tensor) or not output.is_floating_point():  # as from a router
+            return output
+        generator = torch.Generator(output.device).manual_seed(next(seeds))
+        shifts = torch.rand(output.shape, generator=generator, device=output.device) * 2 - 1
+        return (output * (1 + shifts * torch.finfo(output.dtype).eps * 0.75)).to(output.dtype)
+
+    with ExitStack() as hooks:
+        for module in model.modules():
+            if any(weight.ndim > 1 for weight in module.parameters(recurse=False)):
+                hooks.enter_context(module.register_forward_hook(shake))
+        yield
 
 
 @torch.inference_mode()
 def compare(model: "LanguageModel", reference: Reference) -> Comparison:
-    """Run the reference's tokens in a packed pass, and as branches decoded from a shared cache."""
+    """Run the reference's tokens in a packed pass, as a prefix, and as branches of that prefix."""
+    tokens, everywhere = reference.tokens, range(len(reference.tokens))
+
+    def errors_of(
+        plan: Plan, fed: list[int], positions: Sequence[int], places: Sequence[int]
+    ) -> dict[Part, Tensor]:
+        """Of the tokens that are fed, those at `places` are the reference's."""
+        theirs = [positions[place] for place in places]
+        expected = {part: each[theirs] for part, each in reference.outputs.items()}
+        with recording(model.blocks, places, expected) as found:
+            z = model.run(model.embed(fed), positions, plan)
+        found[LOGITS] = _centred(model.logits(z[list(places)]))
+        return {part: _relative_errors(found[part], each) for part, each in expected.items()}
+
     tree = PrefixTree()
     nodes: list[int] = []
-    for token in reference.tokens:
+    for token in tokens:
         # A stray branch at every third token lies between neighbours in the flat sequence.
         if len(nodes) % 3 == 1:
             tree.add([token + 1], nodes[-1])
         nodes += tree.add([token], *nodes[-1:])
-    layer = max(1, len(model.blocks) - 1)
-    residuals, z = model.residuals(tree, nodes, [layer], finish=True)
-    assert z is not None
-    positions, decoded = _decode_branches(model, reference.tokens)
-    errors = {
-        "logits in a packed pass": _logit_errors(model.logits(z[nodes]), reference.logits),
-        "logits in decoding": _logit_errors(decoded, reference.logits[positions]),
-    }
-    if len(model.blocks) > 1:
-        errors["activations"] = _relative_errors(residuals[:, 0], reference.residuals)
-    return Comparison(errors, reference.tolerance)
+    errors = {"a packed pass": errors_of(tree, tree.tokens, tree.positions, nodes)}
 
-
-def _decode_branches(model: "LanguageModel", tokens: list[int]) -> tuple[list[int], Tensor]:
-    """Rows leave one prefix at several points and are fed its next tokens: positions, logits."""
-    starts = list(range(len(tokens) - DECODED_STEPS, 0, -DECODED_STEPS))
+    # Rows leave one prefix at several points, and are fed its next tokens.
+    starts = range(len(tokens) - DECODED_STEPS, 0, -DECODED_STEPS)
     cache = SharedCache(1, len(tokens), len(starts), DECODED_STEPS)
-    model.run(model.embed(tokens), range(len(tokens)), Prefill(cache, 0, 0))
-    positions, logits = [], []
+    errors["a prefix"] = errors_of(Prefill(cache, 0, 0), tokens, everywhere, everywhere)
+    steps = []
     for step in range(DECODED_STEPS):
         current = [start + step for start in starts]
         plan = Step(cache, [Entry(row, 0, shared, step) for row, shared in enumerate(starts)])
-        z = model.run(model.embed([tokens[position] for position in current]), current, plan)
-        positions += current
-        logits.append(model.logits(z))
-    return positions, torch.cat(logits)
+        steps.append(errors_of(plan, [tokens[at] for at in current], current, range(len(starts))))
+    errors["decoding"] = {part: torch.cat([each[part] for each in steps]) for part in steps[0]}
+    return Comparison(errors, reference.tolerances)
 
 
-def _logit_errors(found: Tensor, expected: Tensor) -> Tensor:
+def _centred(logits: Tensor) -> Tensor:
     """A constant added to all logits changes no probability, so it is taken out."""
-    found = found.float().cpu()
-    return _relative_errors(
-        found - found.mean(-1, keepdim=True), expected - expected.mean(-1, keepdim=True)
-    )
+    logits = logits.float().cpu()
+    return logits - logits.mean(-1, keepdim=True)
 
 
 def _relative_errors(found: Tensor, expected: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ from transformers.utils.quantization_config import Mxfp4Config
 
 from tokengeo.errors import UserError
 from tokengeo.models import attention
+from tokengeo.models.blocks import blocks_of
 from tokengeo.models.comparison import compare, record_reference
 from tokengeo.models.description import (
     architecture_name,
@@ -113,11 +114,7 @@ class LanguageModel:
         self._body = model.get_decoder()
         self._embed = model.get_input_embeddings()
         head = model.get_output_embeddings()
-        self.blocks = next(
-            module
-            for module in self._body.modules()
-            if isinstance(module, nn.ModuleList) and len(module) == config.num_hidden_layers
-        )
+        self.blocks = blocks_of(model)
         self.embedding: Tensor = self._embed.weight
         self.unembedding: Tensor = head.weight
         self._logit_cap = getattr(config, "final_logit_softcapping", None)
