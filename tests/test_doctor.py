@@ -214,17 +214,18 @@ def test_a_trial_that_could_hardly_fail_says_so(tiny, tmp_path):
     findings = list(
         Trial(tmp_path, replace(ON_THE_CPU, dtype="bfloat16")).diagnoses("transformers")
     )
-    assert {finding.outcome for finding in findings} == {"warning"}, findings
-    assert all("would hide a fault" in finding.text for finding in findings)
+    warned = {finding.check for finding in findings if "would hide a fault" in finding.text}
+    assert {"transformers generation", "transformers activations"} <= warned, findings
+    assert {finding.outcome for finding in complaints(findings).values()} == {"warning"}
 
 
 @pytest.mark.slow
-def test_vllm_is_tried_with_the_arguments_that_jobs_give_it(miniature, monkeypatch):
+def test_vllm_is_tried_with_the_arguments_that_jobs_give_it(tiny, tmp_path, monkeypatch):
+    miniature = build_miniature(tiny("llama"), tmp_path)
     start, started = vllm_backend._start_engine, []
     monkeypatch.setattr(vllm_backend, "_start_engine", lambda *a: started.append(a) or start(*a))
     setup = replace(ON_THE_CPU, dtype="bfloat16", vllm_python=vllm_python(), vllm=ON_CPU_SECTION)
     findings = list(Trial(miniature, setup).diagnoses("vLLM"))
-    print(findings)
     assert [finding.outcome for finding in findings] == ["ok"] * 4, findings
     ((_, runtime, arguments),) = started
     assert runtime.vllm == ON_CPU_SECTION

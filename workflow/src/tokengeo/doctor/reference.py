@@ -27,11 +27,12 @@ class Gap:
 
     error: float
     rounding: float
+    multiple: float = TIMES_ROUNDING
 
     @property
     def allowed(self) -> float:
         """The largest error that the precision explains."""
-        return TIMES_ROUNDING * self.rounding + LEAST_ALLOWED
+        return self.multiple * self.rounding + LEAST_ALLOWED
 
     @property
     def is_rounding(self) -> bool:
@@ -80,7 +81,9 @@ class Reference:
             spread = exact.std(-1)
             errors.append(error / spread)
             roundings.append((rounded - exact).abs().mean(-1) / spread)
-        return Gap(float(torch.cat(errors).mean()), float(torch.cat(roundings).mean()))
+        # Rounding changes a token only in a near-tie, so tokens alone show little of it.
+        multiple = TIMES_ROUNDING if runs[0].completion.top_two else 1
+        return Gap(float(torch.cat(errors).mean()), float(torch.cat(roundings).mean()), multiple)
 
     def score_gap(self, prompt: list[int], completion: list[int], steps: Sequence[Scored]) -> Gap:
         """Likewise, for the tokens of a given completion and for those listed beside them."""

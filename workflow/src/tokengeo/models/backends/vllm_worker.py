@@ -5,12 +5,15 @@ imports nothing from tokengeo.
 """
 
 import json
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
+import threading
 import traceback
-from typing import Any, TextIO
+from multiprocessing.connection import wait
+from typing import Any, NoReturn, TextIO
 
 LEAST_CAPABILITY_FOR_INVARIANCE = 8.0
 FORGET = "forget"  # the message that empties the prefix cache
@@ -65,7 +68,23 @@ class Exchange:
         return [list(generated.token_ids), scores, output.num_cached_tokens or 0]
 
 
-def serve(requests: TextIO, replies: TextIO) -> None:
+def give_up(reason: str) -> NoReturn:
+    """Exit at once. A usual exit would wait for the engine's processes, which may be stuck."""
+    sys.stdout.flush()
+    print(reason, file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+def end_with_the_engine(is_done: threading.Event) -> None:
+    """vLLM would wait for ever for the output of an engine that was killed."""
+    engines: list[Any] = []
+    while not engines and not is_done.wait(0.5):
+        engines = [each for each in multiprocessing.active_children() if "EngineCore" in each.name]
+    if engines and wait([engine.sentinel for engine in engines]) and not is_done.is_set():
+        give_up("vLLM's engine process has ended.")
+
+
+def serve(requests: TextIO, replies: TextIO, is_done: threading.Event) -> None:
     setup = json.loads(requests.readline())
     if setup["batch_invariant"] and gpus_support_invariance():
         os.environ.setdefault("VLLM_BATCH_INVARIANT", "1")
@@ -88,18 +107,17 @@ def serve(requests: TextIO, replies: TextIO) -> None:
         message = json.loads(line)
         reply = llm.reset_prefix_cache() if message == FORGET else exchange(message)
         print(json.dumps(reply), file=replies, flush=True)
+    is_done.set()  # before `llm` goes, which ends the engine
 
 
 def main(descriptor: int) -> None:
-    job = socket.socket(fileno=descriptor)
+    job, is_done = socket.socket(fileno=descriptor), threading.Event()
+    threading.Thread(target=end_with_the_engine, args=[is_done], daemon=True).start()
     with job, job.makefile() as requests, job.makefile("w") as replies:
         try:
-            serve(requests, replies)
+            serve(requests, replies, is_done)
         except Exception:
-            # At once: a usual exit would wait for the engine's processes, which may be stuck.
-            traceback.print_exc()
-            sys.stdout.flush()
-            os._exit(1)
+            give_up(traceback.format_exc())
 
 
 if __name__ == "__main__":
