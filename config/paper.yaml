@@ -51,7 +51,6 @@ claims: # docs/cluster.md gives the reason for each size
 
 resources:
   job_hours: 8 # shards share a load of the model; lower it if your partition's time limit is under 12 hours
-  cache_gb: 24 # steering generates with transformers
 
 spelling: # its sample sizes default to the post's
   shards: 2

@@ -16,7 +16,7 @@ from tokengeo.forks.sentences import sentence_openers
 from tokengeo.forks.stages import plan_steering
 from tokengeo.models.backends.protocol import Limits, OpenAnswer, Problem
 from tokengeo.models.backends.transformers_backend import TransformersBackend
-from tokengeo.models.decoder import Reply
+from tokengeo.models.decoder import Reply, top_twos
 from tokengeo.models.language_model import LanguageModel, load_pretrained
 from tokengeo.notebook import open_run
 from tokengeo.pipeline.job import InputFile, Job
@@ -74,8 +74,8 @@ def test_lower_ranks_keep_the_runner_ups_swaps_and_must_be_likely_enough(tiny):
 
 
 def test_tied_tokens_get_a_rank_each():
-    reply = Reply(3, torch.zeros(8), 3)
-    top = reply.top_two
+    top = top_twos(torch.zeros(1, 8), {0: 3})[0]
+    reply = Reply(3, torch.zeros(8), 3, top)
     assert len({top.first, top.second, *(each.token for each in reply.below(top, 4))}) == 4
 
 

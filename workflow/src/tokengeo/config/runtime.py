@@ -14,7 +14,7 @@ class Runtime:
     device: str = "auto"
     gpus: int = 0
     batch_size: int = 192
-    cache_gb: float = 2.0
+    cache_gb: float | None = None
     vllm_python: str = ""
     vllm: Vllm = field(default_factory=Vllm)
 

@@ -67,6 +67,9 @@ class Vllm(Section):
     )
 
 
+CPU_CACHE_GB = 2.0
+
+
 class Resources(Section):
     """Limits on one job. None of them changes a result."""
 
@@ -77,12 +80,21 @@ class Resources(Section):
         "Each may hold a copy of the model.",
     )
     batch_size: Count = Field(192, description="Sequences that transformers decodes at once.")
-    cache_gb: Positive = Field(2.0, description="Budget of transformers' key-value cache.")
+    cache_gb: Positive | None = Field(
+        None,
+        description="Budget of transformers' key-value cache. "
+        f"Null: what is free on the GPUs, or {CPU_CACHE_GB:g} without CUDA.",
+    )
     job_hours: Positive | None = Field(
         8.0,
         description="Shards share a job, and a load of the model, up to this much work. "
         "Null: a job for each shard.",
     )
+
+    @property
+    def planned_cache_gb(self) -> float:
+        """The memory to count on for the cache, before any GPU is seen."""
+        return self.cache_gb or CPU_CACHE_GB
 
 
 class Plots(Section):

@@ -42,13 +42,13 @@ class Heads:
         return torch.tanh(scores / self.softcap) * self.softcap if self.softcap else scores
 
     def with_sinks(
-        self, output: Float[Tensor, "token head size"], logsumexp: Float[Tensor, "token head"]
+        self, output: Float[Tensor, "token head size"], logsumexp: Float[Tensor, "token head 1"]
     ) -> Float[Tensor, "token head size"]:
         """A sink is one more score in a head's softmax, whose value is zero."""
         if self.sinks is None:
             return output
         # The share left to real tokens: sigmoid(a - b) = e^a / (e^a + e^b).
-        return output * (logsumexp - self.sinks.float()).sigmoid()[..., None]
+        return output * (logsumexp - self.sinks.float()[:, None]).sigmoid()
 
 
 class Plan(Protocol):

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from tokengeo.errors import UserError
 from tokengeo.models.backends.protocol import Candidate, Decoding, TopTwo
+from tokengeo.models.cache_budget import MOST_TOKENS_OF_A_PREFILL, rows_at_once
 from tokengeo.models.finite import require_finite
 from tokengeo.models.language_model import LanguageModel, Nudge
 from tokengeo.models.sampling import RandomNumbers, draw_tokens
@@ -25,19 +26,12 @@ class Reply(NamedTuple):
     token: int  # the likeliest, which is all that most steps need
     logits: Tensor  # a view into the whole batch: use it, do not keep it
     drawn: int  # the sampled token of a row that has random numbers, and else the likeliest
+    top_two: TopTwo | None  # for a row that extends its prefix
 
     @property
     def log_probabilities(self) -> Tensor:
         """Of every token in the vocabulary."""
         return self.logits.log_softmax(-1)
-
-    @property
-    def top_two(self) -> TopTwo:
-        """The chosen token and its runner-up, which differ even in a tie."""
-        first, second = self.logits.topk(2).indices.tolist()
-        pair = [self.token, second if first == self.token else first]  # they may be tied
-        p1, p2 = self.log_probabilities[pair].exp().tolist()
-        return TopTwo(pair[0], pair[1], p1, p2)
 
     def below(self, top_two: TopTwo, top_k: int) -> list[Candidate]:
         """The tokens of rank 3 to `top_k`."""
@@ -54,11 +48,10 @@ Script = Generator[Sequence[int | Tensor], Reply, None]
 
 OUT_OF_MEMORY = (
     "The GPU is out of memory even for one sequence. "
-    "Lower resources.cache_gb, or raise the model's `gpus`."
+    "Set a lower resources.cache_gb, or raise the model's `gpus`."
 )
 
 
-MOST_TOKENS_OF_A_PREFILL = 1024  # in one pass, whose mask grows with their number
 MOST_TOKENS_OF_A_ROW = 4  # in one step
 # A step with fewer tokens than this is bound by reading the weights, so drafts cost little.
 CHEAP_TOKENS_ON_CPU, CHEAP_TOKENS_ON_GPU = 24, 192
@@ -108,8 +101,8 @@ class Decoder:
         Rows get what the prefixes leave of `cache_tokens`, but there is always at least one row.
         """
         prefix_room = max(1, *map(len, prefixes)) + (room if prefixes_grow else 0)
-        rows_that_fit = (cache_tokens - len(prefixes) * prefix_room) // room
-        self._model, self.batch_size = model, max(1, min(batch_size, rows_that_fit))
+        self._model = model
+        self.batch_size = rows_at_once(cache_tokens, len(prefixes) * prefix_room, room, batch_size)
         self.ran_out_of_memory = False
         self._cheap_tokens = CHEAP_TOKENS_ON_CPU if model.device == "cpu" else CHEAP_TOKENS_ON_GPU
         self._waiting: list[tuple[int, int, Row]] = []  # a heap
@@ -241,10 +234,13 @@ class Decoder:
             asked = [entries[place] for place in asking]
             likeliest = _likeliest(logits)
             drawn = _drawn(logits, decoding, active, asked) if decoding else {}
+            extending = [line for line, entry in enumerate(asked) if entry.extends_prefix]
+            tops = top_twos(logits, {line: likeliest[line] for line in extending})
             for line, (entry, token, scores) in enumerate(
                 zip(asked, likeliest, logits, strict=True)
             ):
-                replies[entry.row].append(Reply(token, scores, drawn.get(line, token)))
+                reply = Reply(token, scores, drawn.get(line, token), tops.get(line))
+                replies[entry.row].append(reply)
         return replies
 
 
@@ -252,6 +248,23 @@ def _likeliest(logits: Tensor) -> list[int]:
     """Each row's first largest logit. On a CPU, NumPy finds it six times as fast as PyTorch."""
     tokens: list[int] = (logits.numpy() if logits.is_cpu else logits).argmax(-1).tolist()
     return tokens
+
+
+def top_twos(logits: Tensor, chosen: dict[int, int]) -> dict[int, TopTwo]:
+    """By line of `logits`: the chosen token and its runner-up, which differ even in a tie."""
+    if not chosen:
+        return {}
+    wanted = logits[list(chosen)]
+    pairs = [
+        (token, second if first == token else first)
+        for token, (first, second) in zip(
+            chosen.values(), wanted.topk(2).indices.tolist(), strict=True
+        )
+    ]
+    found = wanted.log_softmax(-1).gather(1, torch.tensor(pairs, device=logits.device)).exp()
+    return {
+        line: TopTwo(*pair, *p) for line, pair, p in zip(chosen, pairs, found.tolist(), strict=True)
+    }
 
 
 def _drawn(

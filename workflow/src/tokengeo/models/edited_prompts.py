@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import torch
 from numpy.typing import NDArray
 
+from tokengeo.models.cache_budget import prefixes_at_once
 from tokengeo.models.decoder import Decoder, Reply, Row, Script
 from tokengeo.models.language_model import LanguageModel
 from tokengeo.models.text import Tokenizer
@@ -22,7 +23,11 @@ class Prompter:
     """Runs prompts that have a `SLOT`, in batches whose keys and values fit in `cache_gb`."""
 
     def __init__(
-        self, model: LanguageModel, tokenizer: Tokenizer, batch_size: int, cache_gb: float = 2.0
+        self,
+        model: LanguageModel,
+        tokenizer: Tokenizer,
+        batch_size: int,
+        cache_gb: float | None = None,
     ) -> None:
         self.model, self.tokenizer, self._batch_size = model, tokenizer, batch_size
         self._cache_tokens = model.cache_tokens(cache_gb)
@@ -52,8 +57,10 @@ class Prompter:
             scripts.setdefault(opening, []).append(script(index, feed))
             longest = max(longest, len(feed))
         prefixes = {opening: self.tokenizer.opening(opening) for opening in scripts}
-        # Prefixes take at most half of the cache, and rows the rest.
-        at_once = max(1, self._cache_tokens // 2 // max(1, *map(len, prefixes.values())))
+        room, prefix_room = longest + more_room, max(map(len, prefixes.values()))
+        at_once = prefixes_at_once(
+            self._cache_tokens, prefix_room, room, self._batch_size, len(prompts) / len(scripts)
+        )
         openings = list(scripts)
         for start in range(0, len(openings), at_once):
             group = openings[start : start + at_once]
@@ -67,7 +74,7 @@ class Prompter:
                 [prefixes[opening] for opening in group],
                 min(self._batch_size, len(rows)),
                 self._cache_tokens,
-                room=longest + more_room,
+                room,
             ).run(rows, what)
 
     def predict(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokengeo.models.backends.protocol import Completion, Limits
+from tokengeo.models.cache_budget import prefixes_at_once
 from tokengeo.models.decoder import Decoder, Row, Script
 from tokengeo.models.language_model import LanguageModel, Nudge
 
@@ -23,10 +24,11 @@ def complete_edited(
     batch_size: int,
     cache_tokens: int,
 ) -> list[list[Completion]]:
-    """[prompt, nudge]. Prompts take at most half of `cache_tokens`, and completions the rest."""
+    """[prompt, nudge]. Prompts and completions together keep within `cache_tokens`."""
     completions = [[Completion([]) for _ in prompt.nudges] for prompt in prompts]
     longest = max((len(prompt.tokens) for prompt in prompts), default=1)
-    at_once = max(1, cache_tokens // 2 // longest)
+    nudges = max((len(prompt.nudges) for prompt in prompts), default=1)
+    at_once = prefixes_at_once(cache_tokens, longest, limits.max_new_tokens, batch_size, nudges)
     for start in range(0, len(prompts), at_once):
         group = prompts[start : start + at_once]
         rows = []

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from jaxtyping import Float
 from numpy.typing import NDArray
@@ -13,8 +14,10 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers.utils.quantization_config import Mxfp4Config
 
+from tokengeo.config.schema import CPU_CACHE_GB
 from tokengeo.errors import UserError
 from tokengeo.models import attention
+from tokengeo.models.cache_budget import tokens_in_free_memory
 from tokengeo.models.comparison import compare, record_reference
 from tokengeo.models.description import (
     architecture_name,
@@ -133,14 +136,18 @@ class LanguageModel:
             compare(self, reference).require_agreement(name)
 
     @cached_property
-    def _cache_bytes_per_token(self) -> int:
+    def _cache_bytes_per_token(self) -> Mapping[torch.device, int]:
         cache = SharedCache(prefixes=1, prefix_room=1, rows=0, row_room=0)
         self.run(self.embed([0]), [0], Prefill(cache, prefix=0, start=0))
-        return cache.nbytes
+        return cache.bytes_by_device
 
-    def cache_tokens(self, gigabytes: float) -> int:
-        """How many tokens' keys and values fit in this much memory."""
-        return int(gigabytes * 1e9) // self._cache_bytes_per_token
+    def cache_tokens(self, gigabytes: float | None) -> int:
+        """How many tokens' keys and values fit in this much memory, or else in the free GPUs."""
+        sizes = self._cache_bytes_per_token
+        on_gpus = {device: size for device, size in sizes.items() if device.type == "cuda"}
+        if gigabytes is None and on_gpus:
+            return tokens_in_free_memory(on_gpus, *self.unembedding.shape)
+        return int((gigabytes or CPU_CACHE_GB) * 1e9) // sum(sizes.values())
 
     @torch.inference_mode()
     def embed(self, tokens: Sequence[int]) -> Float[Tensor, "token n"]:
@@ -170,13 +177,17 @@ class LanguageModel:
     def nudged(self, nudges: Mapping[int, Nudge]) -> Iterator[None]:
         """In passes within this block, add to the residuals of the tokens at these places."""
 
-        def push(place: int, vector: Tensor, _block: nn.Module, _inputs: Any, output: Any) -> None:
+        def push(
+            places: Tensor, vectors: Tensor, _block: nn.Module, _inputs: Any, output: Any
+        ) -> None:
             hidden = output[0] if isinstance(output, tuple) else output
-            hidden[0, place] += vector.to(hidden)
+            hidden.index_add_(1, places.to(hidden.device), vectors.to(hidden)[None])
 
         with ExitStack() as hooks:
-            for place, (layer, vector) in nudges.items():
-                hook = partial(push, place, torch.from_numpy(vector))
+            for layer in {layer for layer, _ in nudges.values()}:
+                here = {place: vector for place, (at, vector) in nudges.items() if at == layer}
+                vectors = torch.from_numpy(np.stack(list(here.values())))
+                hook = partial(push, torch.tensor(list(here)), vectors)
                 hooks.enter_context(self.blocks[layer - 1].register_forward_hook(hook))
             yield
 

@@ -1,33 +1,25 @@
-"""How new tokens attend to stored keys and values."""
+"""How new tokens attend to stored keys and values.
+
+A lookup is made once for a pass, with all its indices, so that a layer issues few operations. It
+gives float32 outputs as [token, head, size], and their log-sum-exps as [token, head, 1].
+"""
 
 import warnings
-from typing import NamedTuple
 
+import numpy as np
 import torch
-from jaxtyping import Float
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from tokengeo.models.attention import Heads
-from tokengeo.models.bands import arrange
-
-
-class KeysAndValues(NamedTuple):
-    """One layer's cache. It is float32 at every precision: attention scores need that range."""
-
-    keys: Float[Tensor, "sequence key_head token key_size"]
-    values: Float[Tensor, "sequence key_head token value_size"]
-
-    def view(self, sequences: slice, length: int) -> "KeysAndValues":
-        """The first `length` tokens of these sequences, without a copy."""
-        return KeysAndValues(self.keys[sequences, :, :length], self.values[sequences, :, :length])
-
-
-class Attended(NamedTuple):
-    """Attention's output, and the log-sum-exp of its scores, by which two outputs are merged."""
-
-    output: Tensor
-    logsumexp: Tensor
+from tokengeo.models.bands import Band, arrange
+from tokengeo.models.dense_attention import (
+    Attended,
+    KeysAndValues,
+    attend,
+    cache_dtype,
+    hiding_bias,
+)
 
 
 class BandedLookup:
@@ -38,37 +30,48 @@ class BandedLookup:
     ) -> None:
         """Token `i` sees the first `seen[i]` tokens of `sequence[i]`, from `position[i]` there."""
         device = heads.query.device
-        arranged = arrange(sequence, seen, device.type)
-        self._bands = arranged.bands
-        self._token_of_cell = torch.tensor(arranged.token_of_cell, device=device)
-        self._cell_of_token = torch.tensor(arranged.cell_of_token, device=device)
-        limits = torch.tensor([seen, position], device=device)[:, self._token_of_cell, None]
-        self._biases = []
-        for band in self._bands:
-            seen_by_cell, position_of_cell = limits[:, band.cells]
-            stored = torch.arange(band.length, device=device)
-            distance = torch.where(stored < seen_by_cell, position_of_cell - stored, -1)
-            bias = hiding_bias(distance, heads.window).repeat_interleave(heads.group_size, 0)
-            self._biases.append(bias.view(band.lines, 1, -1, band.length))
+        bands = list(arrange(sequence, seen, device.type))
+        self._grids = [_Grid(heads, band, seen, position) for band in bands]
+        by_band = [token for band in bands for token, _, _ in band.cells]
+        self._order = torch.as_tensor(np.argsort(by_band), device=device)
 
-    def attend(
-        self, heads: Heads, query: Float[Tensor, "token group key_head size"], stored: KeysAndValues
-    ) -> Attended:
-        """In the shape of `query`."""
-        _, group_size, key_heads, key_size = query.shape
-        cells = query.index_select(0, self._token_of_cell)
-        outputs, logsumexps = [], []
-        for band, bias in zip(self._bands, self._biases, strict=True):
-            grid = cells[band.cells].view(band.lines, -1, key_heads, key_size).transpose(1, 2)
-            output, logsumexp = attend(heads, grid, stored.view(band.sequences, band.length), bias)
-            outputs.append(
-                output.transpose(1, 2).reshape(-1, group_size, key_heads, output.shape[-1])
-            )
-            logsumexps.append(logsumexp.transpose(1, 2).reshape(-1, group_size, key_heads))
-        return Attended(self._by_token(outputs), self._by_token(logsumexps))
+    def attend(self, heads: Heads, stored: KeysAndValues) -> Attended:
+        """For every token."""
+        parts = [grid.attend(heads, stored) for grid in self._grids]
+        if len(parts) == 1:
+            return parts[0]
+        joined = (torch.cat(each).index_select(0, self._order) for each in zip(*parts, strict=True))
+        return Attended(*joined)
 
-    def _by_token(self, by_band: list[Tensor]) -> Tensor:
-        return torch.cat(by_band).index_select(0, self._cell_of_token)
+
+class _Grid:
+    """One band's queries. The query heads of a key-value head are stacked like more tokens."""
+
+    def __init__(self, heads: Heads, band: Band, seen: list[int], position: list[int]) -> None:
+        def on_device(*indices: np.ndarray) -> tuple[Tensor, ...]:
+            return tuple(torch.as_tensor(each, device=heads.query.device) for each in indices)
+
+        self._band = band
+        group, key_heads = heads.group_size, len(heads.key)
+        token = np.repeat(band.grid, group, axis=1)  # [line, query]
+        head = group * np.arange(key_heads)[:, None] + np.arange(token.shape[1]) % group
+        self._queries = on_device(head, token[:, None])
+
+        _, line, column = np.array(band.cells).T[..., None].copy()
+        key_head, member = np.divmod(np.arange(len(heads.query)), group)
+        self._outputs = on_device(line, key_head, column * group + member)
+        self._logsumexps = tuple(each[..., None] for each in self._outputs)
+
+        first = np.subtract(position, heads.window - 1) if heads.window else np.zeros_like(seen)
+        start, end = on_device(first[token, None], np.array(seen)[token, None])
+        stored = torch.arange(band.length, device=heads.query.device)
+        self._bias = hiding_bias((stored < start) | (stored >= end), key_heads, cache_dtype(heads))
+
+    def attend(self, heads: Heads, stored: KeysAndValues) -> Attended:
+        query = heads.query[self._queries].to(stored.keys.dtype)
+        seen = stored.view(self._band.sequences, self._band.length)
+        output, logsumexp = attend(heads, query, seen, self._bias)
+        return Attended(output[self._outputs].float(), logsumexp[self._logsumexps])
 
 
 class SparseLookup:
@@ -82,9 +85,9 @@ class SparseLookup:
     ) -> None:
         """Token `i` sees `sequence[i]` up to its own `position[i]`."""
         sequences, key_heads, room, _ = stored.keys.shape
-        by_query = (len(sequence), heads.group_size, key_heads)
+        by_query = (len(sequence), key_heads, heads.group_size)
         place = torch.tensor(position)[:, None, None].expand(by_query)
-        line = torch.tensor(sequence)[:, None, None] * key_heads + torch.arange(key_heads)
+        line = torch.tensor(sequence)[:, None, None] * key_heads + torch.arange(key_heads)[:, None]
         last_key = (line * room + place).flatten()
         keys_seen = (place + 1).clamp(max=heads.window or room).flatten()
 
@@ -103,11 +106,10 @@ class SparseLookup:
                 check_invariants=True,
             )
 
-    def attend(
-        self, heads: Heads, query: Float[Tensor, "token group key_head size"], stored: KeysAndValues
-    ) -> Attended:
-        """In the shape of `query`."""
-        queries, keys, values = (each.flatten(0, 2) for each in (query, *stored))
+    def attend(self, heads: Heads, stored: KeysAndValues) -> Attended:
+        """For every token."""
+        query = heads.query.transpose(0, 1).float()
+        queries, keys, values = (each.flatten(0, -2) for each in (query, *stored))
         products = torch.sparse.sampled_addmm(self._pairs, queries, keys.T, alpha=heads.scale)
         scores = heads.capped(products.values())
         peak = torch.segment_reduce(scores, "max", offsets=self._bounds)
@@ -117,20 +119,4 @@ class SparseLookup:
             self._key_of_pair, values, self._bounds[:-1], mode="sum", per_sample_weights=weights
         )
         output, logsumexp = weighted_sums / total[:, None], peak + total.log()
-        return Attended(output.view(*query.shape[:-1], -1), logsumexp.view(query.shape[:-1]))
-
-
-def hiding_bias(distance: Tensor, window: int | None) -> Tensor:
-    """Hide keys that lie ahead or beyond the window. Finite, since a row may see no key at all."""
-    hidden = (distance < 0) | (distance >= window) if window else distance < 0
-    return torch.where(hidden, -1e30, 0.0)
-
-
-def attend(heads: Heads, query: Tensor, stored: KeysAndValues, bias: Tensor) -> Attended:
-    """Dense attention, fused where PyTorch has a kernel that also gives the log-sum-exp."""
-    keys, values = stored
-    if query.device.type == "cpu" and not heads.softcap and keys.shape == values.shape:
-        fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-        return Attended(*fused(query, keys, values, attn_mask=bias, scale=heads.scale))
-    scores = heads.capped(query @ keys.mT * heads.scale).add_(bias)
-    return Attended(scores.softmax(-1) @ values, scores.logsumexp(-1))
+        return Attended(*(each.view(*query.shape[:-1], -1) for each in (output, logsumexp)))

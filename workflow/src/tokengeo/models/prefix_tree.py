@@ -80,6 +80,6 @@ def _attend(heads: Heads, block: _Block) -> Tensor:
         scores = heads.capped(query.float() @ key.float().mT * heads.scale)
         scores.masked_fill_(~block.mask, -torch.inf)
         output = (scores.softmax(-1) @ value.float()).transpose(0, 1)
-        return heads.with_sinks(output, scores.logsumexp(-1).T)
+        return heads.with_sinks(output, scores.logsumexp(-1, keepdim=True).transpose(0, 1))
     batch = query[None], key[None], value[None]
     return scaled_dot_product_attention(*batch, block.mask, scale=heads.scale)[0].transpose(0, 1)

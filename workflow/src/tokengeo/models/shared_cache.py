@@ -1,6 +1,7 @@
 """A key-value cache in which many rows continue a few prefixes, each stored once."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ import torch
 from torch import Tensor
 
 from tokengeo.models.attention import Heads
-from tokengeo.models.lookups import BandedLookup, KeysAndValues, SparseLookup, attend, hiding_bias
+from tokengeo.models.dense_attention import KeysAndValues, cache_dtype
+from tokengeo.models.lookups import BandedLookup, SparseLookup
 
 # With more queries than this to a row and key-value head, dense products are faster.
 MOST_SPARSE_QUERIES = 8
@@ -32,10 +34,12 @@ class SharedCache:
         return _of_layer(self._rows, heads, self._row_count, self._row_room)
 
     @property
-    def nbytes(self) -> int:
+    def bytes_by_device(self) -> Counter[torch.device]:
         """The memory taken so far."""
-        layers = [*self._prefixes.values(), *self._rows.values()]
-        return sum(layer.keys.nbytes + layer.values.nbytes for layer in layers)
+        taken: Counter[torch.device] = Counter()
+        for keys, values in (*self._prefixes.values(), *self._rows.values()):
+            taken[keys.device] += keys.nbytes + values.nbytes
+        return taken
 
     def restart_rows(self, count: int) -> None:
         """Drop every row, and from here on keep room for `count` of them."""
@@ -60,36 +64,37 @@ def _of_layer(
 ) -> KeysAndValues:
     """Made on first use, on the layer's own device."""
     if heads.layer not in layers:
-        shape, device = (count, len(heads.key), room), heads.key.device
+        shape, dtype = (count, len(heads.key), room), cache_dtype(heads)
         layers[heads.layer] = KeysAndValues(
-            keys=torch.zeros(*shape, heads.key.shape[-1], device=device),
-            values=torch.zeros(*shape, heads.value.shape[-1], device=device),
+            keys=heads.key.new_zeros(*shape, heads.key.shape[-1], dtype=dtype),
+            values=heads.value.new_zeros(*shape, heads.value.shape[-1], dtype=dtype),
         )
     return layers[heads.layer]
 
 
-@dataclass(frozen=True)
+def _kind(heads: Heads) -> Hashable:
+    """Layers of one kind can share a pass's indices."""
+    return heads.query.device, heads.window, heads.query.shape[0], heads.key.shape[0]
+
+
 class Prefill:
     """Run a prefix's tokens from `start` on, and keep their keys and values."""
 
-    cache: SharedCache
-    prefix: int
-    start: int
+    def __init__(self, cache: SharedCache, prefix: int, start: int) -> None:
+        self._cache, self._prefix, self._start = cache, prefix, start
+        self._lookups: dict[Hashable, BandedLookup] = {}
 
     def attend(self, heads: Heads) -> Tensor:
         """Store the new tokens' keys and values, and attend causally within the prefix."""
-        key_heads, count, key_size = heads.key.shape
-        end = self.start + count
-        stored = self.cache.prefixes(heads).view(slice(self.prefix, self.prefix + 1), end)
-        stored.keys[0, :, self.start :] = heads.key
-        stored.values[0, :, self.start :] = heads.value
-        positions = torch.arange(end, device=heads.key.device)
-        bias = hiding_bias(positions[self.start :, None] - positions, heads.window)
-        # The query heads of one key-value head are stacked, as if they were more tokens.
-        query = heads.query.float().reshape(1, key_heads, -1, key_size)
-        output, logsumexp = attend(heads, query, stored, bias.repeat(heads.group_size, 1))
-        output = output.reshape(len(heads.query), count, -1).transpose(0, 1)
-        return heads.with_sinks(output, logsumexp.reshape(-1, count).T).contiguous()
+        stored, kind = self._cache.prefixes(heads), _kind(heads)
+        start, end = self._start, self._start + heads.key.shape[1]
+        stored.keys[self._prefix, :, start:end] = heads.key
+        stored.values[self._prefix, :, start:end] = heads.value
+        if kind not in self._lookups:
+            position = list(range(start, end))
+            seen = [before + 1 for before in position]
+            self._lookups[kind] = BandedLookup(heads, [self._prefix] * len(seen), seen, position)
+        return heads.with_sinks(*self._lookups[kind].attend(heads, stored))
 
 
 class Entry(NamedTuple):
@@ -108,8 +113,9 @@ class _Layout:
 
     in_rows: BandedLookup | SparseLookup
     in_prefixes: BandedLookup
-    places: Tensor  # each token's row, and its place there
-    extensions: Tensor  # the tokens that extend a prefix, those prefixes, and the places there
+    places: tuple[Tensor, ...]  # of each key head and token, among the rows
+    extending: Tensor | None  # the tokens that extend a prefix, if any do
+    extensions: tuple[Tensor, ...]  # and their places among the prefixes
 
 
 class Step:
@@ -117,20 +123,23 @@ class Step:
 
     def __init__(self, cache: SharedCache, entries: Sequence[Entry]) -> None:
         self._cache, self._entries = cache, entries
-        self._layouts: dict[tuple[torch.device, int | None, int, int], _Layout] = {}
+        self._layouts: dict[Hashable, _Layout] = {}
 
     def _layout(self, heads: Heads) -> _Layout:
-        device = heads.query.device
-        kind = (device, heads.window, len(heads.query), len(heads.key))
+        kind = _kind(heads)
         if kind not in self._layouts:
             row, prefix, shared, own, extends = map(list, zip(*self._entries, strict=True))
             position = [entry.shared + entry.own for entry in self._entries]
-            extensions = torch.tensor([range(len(row)), prefix, position])[:, extends]
+            device = heads.query.device
+            extensions = torch.tensor([range(len(row)), prefix, position])[:, extends].to(device)
+            places = torch.tensor([row, own], device=device)
+            key_head = torch.arange(len(heads.key), device=device)[:, None]
             self._layouts[kind] = _Layout(
                 in_rows=self._lookup_in_rows(heads, row, own),
                 in_prefixes=BandedLookup(heads, prefix, seen=shared, position=position),
-                places=torch.tensor([row, own], device=device),
-                extensions=extensions.to(device),
+                places=(places[0], key_head, places[1]),
+                extending=extensions[0] if any(extends) else None,
+                extensions=(extensions[1], key_head, extensions[2]),
             )
         return self._layouts[kind]
 
@@ -146,22 +155,15 @@ class Step:
         """Attend to each token's shared prefix and to its own row, and merge the two."""
         layout = self._layout(heads)
         rows, prefixes = self._cache.rows(heads), self._cache.prefixes(heads)
-        (row, own), (extending, prefix, position) = layout.places, layout.extensions
         for new, in_rows, in_prefixes in zip((heads.key, heads.value), rows, prefixes, strict=True):
-            by_token = new.transpose(0, 1).float()
-            in_rows[row, :, own] = by_token
-            if len(extending):
-                in_prefixes[prefix, :, position] = by_token[extending]
+            kept = new.to(in_rows.dtype)
+            in_rows[layout.places] = kept
+            if layout.extending is not None:
+                in_prefixes[layout.extensions] = kept.index_select(1, layout.extending)
 
-        by_head = heads.query.float().unflatten(0, (len(heads.key), -1))
-        query = by_head.permute(2, 1, 0, 3).contiguous()  # token, group, key head, size
-        own_output, own_logsumexp = layout.in_rows.attend(heads, query, rows)
-        prefix_output, prefix_logsumexp = layout.in_prefixes.attend(heads, query, prefixes)
+        own, prefix = layout.in_rows.attend(heads, rows), layout.in_prefixes.attend(heads, prefixes)
         # Merge the two partial softmaxes: sigmoid(a - b) = e^a / (e^a + e^b).
-        prefix_weight = (prefix_logsumexp - own_logsumexp).sigmoid()
-        output = own_output.lerp(prefix_output, prefix_weight[..., None])
-        output = output.transpose(1, 2).flatten(1, 2)
+        output = own.output.lerp(prefix.output, (prefix.logsumexp - own.logsumexp).sigmoid())
         if heads.sinks is None:
             return output
-        logsumexp = own_logsumexp.logaddexp(prefix_logsumexp)
-        return heads.with_sinks(output, logsumexp.transpose(1, 2).flatten(1))
+        return heads.with_sinks(output, own.logsumexp.logaddexp(prefix.logsumexp))

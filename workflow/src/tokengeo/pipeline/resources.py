@@ -34,7 +34,7 @@ def miniature_megabytes(config: CoreConfig, model: str, attempt: int) -> int:
 
 def model_megabytes(config: CoreConfig, model: str, size: Size, attempt: int) -> int:
     """The memory of a job that loads the model."""
-    gigabytes = 4 + 1.25 * weights_gb(config, model, size) + config.resources.cache_gb
+    gigabytes = 4 + 1.25 * weights_gb(config, model, size) + config.resources.planned_cache_gb
     return math.ceil(1000 * gigabytes * (1 + attempt) / 2)
 
 

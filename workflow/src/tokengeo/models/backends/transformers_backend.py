@@ -25,19 +25,23 @@ from tokengeo.models.backends.protocol import (
     Problem,
     Scored,
 )
+from tokengeo.models.cache_budget import prefixes_at_once
 from tokengeo.models.decoder import Decoder, Row, Script
 from tokengeo.models.finite import require_finite
 from tokengeo.models.language_model import LanguageModel, Nudge, job_model
 from tokengeo.models.sampling import RandomNumbers
 
 STEPS_SCORED_AT_ONCE = 128
+# In a cache too small for a full batch. More rows speed up the branches, and more problems the
+# greedy completions; at 20 to 40 branches a problem, their sum is least near this.
+ROWS_PER_PROBLEM = 4
 
 
 class TransformersBackend:
     """A `Backend` that keeps the keys and values of at most `cache_tokens` tokens.
 
-    Half are for prompts with their greedy completions, and half for branches. One problem and
-    one branch are held even if they do not fit.
+    Branches get what the prompts with their completions leave. One problem and one branch are
+    held even if they do not fit.
     """
 
     def __init__(self, model: LanguageModel, limits: Limits, batch_size: int, cache_tokens: int):
@@ -57,15 +61,17 @@ class TransformersBackend:
         return 1 + self._limits.max_new_tokens + max(p.longest_answer for p in problems)
 
     def group_size(self, problems: Sequence[Problem]) -> int:
-        """How many problems leave half of the cache for their branches."""
-        longest = max(len(problem.prompt) for problem in problems) + self._room(problems)
-        return max(1, self._cache_tokens // 2 // longest)
+        """How many problems leave room for their branches."""
+        room = self._room(problems)
+        longest = max(len(problem.prompt) for problem in problems) + room
+        return prefixes_at_once(
+            self._cache_tokens, longest, room, self._batch_size, ROWS_PER_PROBLEM
+        )
 
     def _start(self, problems: Sequence[Problem], prefixes: list[list[int]], grow: bool) -> Decoder:
         if self._decoder and self._decoder.ran_out_of_memory:
             self._batch_size = self._decoder.batch_size
-        room = self._room(problems)
-        rows = min(self._batch_size, self._cache_tokens // 2 // room)
+        rows, room = self._batch_size, self._room(problems)
         self._decoder = None  # free the last group's cache first
         self._decoder = Decoder(self._model, prefixes, rows, self._cache_tokens, room, grow)
         self._problems = problems
@@ -183,7 +189,7 @@ class TransformersBackend:
             reply = yield unfed
             unfed = [reply.drawn]
             completion.tokens += unfed
-            if top_k:
+            if reply.top_two:
                 completion.top_two.append(reply.top_two)
             if top_k > 2:
                 completion.below_top_two.append(reply.below(completion.top_two[-1], top_k))

@@ -98,7 +98,7 @@ def _gpu_memory(config: ChessConfig, model: PlannedModel) -> str:
     gpus = Runtime.from_config(config, model.name).gpus
     if not gpus:
         return "none"
-    size, weights, cache = model.size, _weights_gb(config, model), config.resources.cache_gb
+    size, weights, cache = model.size, _weights_gb(config, model), config.resources.planned_cache_gb
     if config.models[model.name].backend == "vllm":
         length = workload.prompt_tokens(config) + config.branching.max_new_tokens
         numbers_per_token = 2 * size.layers * size.key_width  # keys and values

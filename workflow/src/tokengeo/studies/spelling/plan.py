@@ -17,7 +17,7 @@ def plan(config: SpellingConfig, model: PlannedModel) -> dict[str, str]:
     row_length = config.spelling.definition_tokens + 2 * workload.TOKENS_AFTER_EDIT
     numbers_per_token = 2 * model.size.layers * model.size.key_width  # keys and values
     batch_gb = config.resources.batch_size * row_length * numbers_per_token * FLOAT32_BYTES / 1e9
-    cache = min(batch_gb, config.resources.cache_gb)
+    cache = min(batch_gb, config.resources.planned_cache_gb)
     memory = ENGINE_OVERHEAD * weights_gb(config, model.name, model.size) + cache
     needs = f"{tokens:,.0f} tokens to compute, {memory:.1f} GB of memory"
     return {"spelling": f"{model.model_jobs} model jobs, {needs}"}
