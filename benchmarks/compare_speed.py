@@ -13,7 +13,7 @@ from speed.rows import HEAD
 
 from tokengeo.libraries import tune_libraries
 
-PARTS = ["swap_search", "long_search", "activations", "holonomy", "pushback", "busy"]
+PARTS = ["swap_search", "long_search", "sampling", "activations", "holonomy", "pushback", "busy"]
 
 
 def holonomy_rows(options):
@@ -61,9 +61,10 @@ def parse(arguments=None):
     parser.add_argument(
         "--vllm", default="resources/vllm-cpu/bin/python", help="built by .ci/vllm_cpu.py"
     )
-    parser.add_argument("--cache-gb", type=float, default=2)
+    parser.add_argument("--cache-gb", type=float, help="default: as in a job")
     sizes = {"positions": 10, "swaps": 20, "tokens": 64, "games": 2, "points": 4000, "width": 5120}
     sizes |= {"questions": 4, "long-swaps": 12, "long-tokens": 256, "rounds": 3}
+    sizes |= {"samples": 128, "sample-tokens": 48}
     for name, default in sizes.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args(arguments)

@@ -1,11 +1,16 @@
 """The speed benchmark runs and its baselines agree with us. No time is judged here."""
 
+import subprocess
+import sys
+
 import compare_speed
 import pytest
 from speed import activations, bench
+from workspace import ROOT
 
 SIZES = "--positions 2 --swaps 3 --tokens 6 --games 1 --points 20 --width 64"
 SIZES += " --questions 2 --long-swaps 3 --long-tokens 9 --rounds 1"
+SIZES += " --samples 4 --sample-tokens 3"
 RANDOM_MODEL = ["--model", bench.RANDOM_32B, "--layers", "1"]
 
 
@@ -19,12 +24,33 @@ def narrow_32b(monkeypatch):
     monkeypatch.setattr(bench, "QWEN_32B", bench.QWEN_32B | narrow)
 
 
+# An import of what a bare GPU machine lacks fails, and so does any use of the network.
+ON_A_BARE_MACHINE = """
+import os, runpy, sys
+sys.modules.update(dict.fromkeys("snakemake zarr vllm pyarrow pandas chess jax".split()))
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(9))
+sys.path.insert(0, "benchmarks")
+runpy.run_path("benchmarks/gpu.py", run_name="__main__")
+"""
+
+
+@pytest.mark.slow
+def test_the_command_for_a_gpu_needs_only_the_model_libraries():
+    command = [sys.executable, "-c", ON_A_BARE_MACHINE, "--device", "cpu", "--rounds", "1"]
+    ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    lines = ran.stdout.splitlines()
+    assert sum(line.startswith("ok ") for line in lines) == 8
+    timed = {line.split("|")[1].strip() for line in lines if "reading the weights" in line}
+    assert timed == {"Search", "Sampling", "Steering", "Activations"}
+
+
 @pytest.mark.slow
 def test_every_baseline_gives_our_answers():
     rows = rows_of("--model", "tiny:llama", "--vllm", "")
-    # The two rows without answers are bounds: the matrix products, and reading the inputs.
+    # Without answers: the bounds (matrix products, and reading the inputs), and three samplings.
     verdicts = [row.agrees for row in rows]
-    assert (len(rows), verdicts.count(True), verdicts.count(None)) == (13, 11, 2), rows
+    assert (len(rows), verdicts.count(True), verdicts.count(None)) == (16, 11, 5), rows
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 import torch
+from on_gpu.random_models import QWEN_32B
 from transformers import AutoModelForCausalLM, Qwen2Config
 
 from tokengeo.config.loading import parse_config
@@ -21,14 +22,6 @@ from tokengeo.studies.chess.task import ChessTask
 from tokengeo.studies.registry import Config
 
 RANDOM_32B = "random:qwen2.5-32b"
-QWEN_32B = {
-    "num_hidden_layers": 64,
-    "hidden_size": 5120,
-    "num_attention_heads": 40,
-    "num_key_value_heads": 8,
-    "intermediate_size": 27648,
-    "vocab_size": 152064,
-}
 PROMPT_TOKENS = 150
 
 
