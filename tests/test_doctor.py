@@ -34,7 +34,7 @@ from tokengeo.store.files import read_record
 
 VLLM_OPTIONS = Vllm(batch_invariant=False)
 ON_GPUS = Setup("cuda", 2, "bfloat16", 24, "python", VLLM_OPTIONS)
-ON_THE_CPU = Setup("cpu", 0, "float32", 1, None, VLLM_OPTIONS)
+ON_THE_CPU = Setup("cpu", 0, "float32", None, None, VLLM_OPTIONS)
 H100 = Gpu("H100", 9.0, 84.0)
 SOUND = Machine("2.13.0+cu130", 13, 13, False, [H100, H100], None, None)
 QWEN_GB = 65.6
@@ -82,6 +82,8 @@ def test_transformers_needs_no_triton_but_room_for_its_cache():
     (finding,) = complaints(judge_machine(machine, "transformers", ON_GPUS, QWEN_GB)).values()
     assert finding.outcome == "warning"
     assert "Lower resources.cache_gb" in finding.text
+    unsized = replace(ON_GPUS, cache_gb=None)
+    assert not complaints(judge_machine(machine, "transformers", unsized, QWEN_GB))
 
 
 @pytest.mark.slow

@@ -134,7 +134,7 @@ def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> D
         halve = ", set its `dtype` to bfloat16" if setup.dtype == "float32" else ""
         remedy = f"Raise the model's `gpus`{halve}, or use larger GPUs."
         return Diagnosis("FAILED", check, f"Only {sizes}. {remedy}")
-    if backend != "vLLM" and weights_gb + setup.cache_gb > usable_gb:
+    if backend != "vLLM" and setup.cache_gb and weights_gb + setup.cache_gb > usable_gb:
         remedy = "Lower resources.cache_gb, or raise the model's `gpus`."
         return Diagnosis("warning", check, f"{sizes} and {setup.cache_gb:g} GB of cache. {remedy}")
     return Diagnosis("ok", check, sizes)

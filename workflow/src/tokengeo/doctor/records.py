@@ -13,7 +13,7 @@ class Setup:
     device: str
     gpus: int
     dtype: str
-    cache_gb: float
+    cache_gb: float | None  # None for whatever is free
     vllm_python: str | None  # None if no job of this model uses vLLM
     vllm: Vllm
 

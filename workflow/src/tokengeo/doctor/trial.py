@@ -63,7 +63,7 @@ class Trial:
             vllm_python=setup.vllm_python or "",
             vllm=setup.vllm,  # given a size for its cache, vLLM would skip measuring its memory
             batch_size=4,  # fewer than the branches, so that the batch is refilled
-            cache_gb=0.1,
+            cache_gb=setup.cache_gb,
         )
         arguments = (self._folder, setup.dtype, LIMITS, CONTEXT, runtime)
         if backend == "transformers":

@@ -27,7 +27,7 @@ def setup_of(config: CoreConfig, model: str) -> Setup:
         device=runtime.device,
         gpus=runtime.gpus,
         dtype=config.models[model].dtype,
-        cache_gb=config.resources.planned_cache_gb,
+        cache_gb=runtime.cache_gb,
         vllm_python=runtime.vllm_python if uses_vllm(config, model) else None,
         vllm=config.vllm,
     )
