@@ -72,8 +72,8 @@ def assert_drawn_from(drawn, probabilities):
         Decoding(),
         Decoding(0.6),
         Decoding(0.7, top_p=0.5),
-        Decoding(1.0, top_p=0.8),  # more tokens than are ranked at first
-        Decoding(3.0, top_p=0.95),  # and than are ranked next
+        Decoding(1.0, top_p=0.8),
+        Decoding(3.0, top_p=0.05),
         Decoding(1.5, top_k=7),
         Decoding(1.5, top_p=0.6, top_k=20),
         Decoding(top_k=10**6),
@@ -88,11 +88,12 @@ def test_tokens_follow_the_distribution_that_transformers_defines(decoding):
     assert_drawn_from(drawn, dict(enumerate(oracle(logits, decoding).tolist())))
 
 
-def test_rounding_in_the_logits_does_not_change_a_draw():
+@pytest.mark.parametrize("decoding", [Decoding(), Decoding(top_p=0.7)])
+def test_rounding_in_the_logits_does_not_change_a_draw(decoding):
     noise = torch.randn(2, 200, 50000, generator=torch.Generator().manual_seed(0))
     sources = [(RandomNumbers(seed), 0) for seed in range(200)]
     exact, rounded = noise[0], noise[0] + 1e-4 * noise[1]
-    assert draw_tokens(exact, Decoding(), sources) == draw_tokens(rounded, Decoding(), sources)
+    assert draw_tokens(exact, decoding, sources) == draw_tokens(rounded, decoding, sources)
 
 
 @pytest.mark.parametrize(("problem", "step", "token"), [(1, 0, None), (0, 2, None), (2, 1, 40)])

@@ -8,7 +8,7 @@ import torch
 MOST_TOKENS_OF_A_PREFILL = 1024  # in one pass, whose mask grows with their number
 # What a GPU keeps beside the cache:
 SPARE_SHARE = 0.1  # of its free memory, for masks, workspaces and the allocator's gaps
-BYTES_PER_LOGIT = 32  # in float32, with the copies and the ranks that sampling makes
+BYTES_PER_LOGIT = 32  # in float32, with the copies that sampling makes
 ROWS_OF_LOGITS = 256
 BYTES_PER_ACTIVATION = 128  # for each number of a residual: several of the MLP's wider vectors
 
