@@ -5,7 +5,8 @@ import hashlib
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tokengeo.errors import UserError
@@ -22,10 +23,10 @@ def ensure_environment(
     """
     folder = folder.absolute()
     python, stamp = folder / "bin/python", folder / STAMP
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if is_built(folder, pins, *also):
+    if is_built(folder, pins, *also):
+        return python
+    with _only_builder(folder):
+        if is_built(folder, pins, *also):  # by the call that this one waited for
             return python
         print(f"Building {folder} from {pins.name}. This takes a few minutes.", file=sys.stderr)
         stamp.unlink(missing_ok=True)
@@ -42,6 +43,29 @@ def is_built(folder: Path, *pins: Path) -> bool:
     """Whether `folder` holds a finished environment that follows these files."""
     exists = (folder / "bin/python").exists() and (folder / STAMP).is_file()
     return exists and (folder / STAMP).read_text() == _stamp(folder.absolute(), pins)
+
+
+@contextmanager
+def _only_builder(folder: Path) -> Iterator[None]:
+    """Wait for any other call that builds `folder`. On a mount without `flock`, refuse instead."""
+    marker = folder.with_name(f"{folder.name}.lock.holder")
+    with ExitStack() as stack:
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context(folder.with_name(f"{folder.name}.lock").open("w"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            except OSError:
+                marker.touch(exist_ok=False)
+                stack.callback(marker.unlink, missing_ok=True)
+        except FileExistsError:
+            raise UserError(
+                f"Another call is building {folder}. Wait for it, or delete {marker} if it was "
+                "killed."
+            ) from None
+        except OSError as error:
+            raise UserError(f"Cannot build {folder}: {error.strerror}.") from error
+        yield
 
 
 def _stamp(folder: Path, pins: Sequence[Path]) -> str:

@@ -1,8 +1,8 @@
 """Give each local job GPUs of its own. Under SLURM the scheduler does this."""
 
-import fcntl
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tokengeo.errors import UserError
 from tokengeo.models.devices import given_gpus
+from tokengeo.store.locks import try_lock
 
 
 def visible_gpus() -> list[str]:
@@ -56,10 +57,8 @@ def claim_gpus(count: int) -> Iterator[list[str]]:
 
 
 def _try_lock(gpu: str, locks: ExitStack) -> bool:
-    name = f"tokengeo-{os.getuid()}-gpu-{gpu.replace('/', '-')}.lock"
-    file = locks.enter_context(Path(tempfile.gettempdir(), name).open("a"))  # noqa: SIM115
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    # Several machines may share one temporary folder.
+    name = f"tokengeo-{os.getuid()}-{socket.gethostname()}-gpu-{gpu.replace('/', '-')}.lock"
+    if lock := try_lock(Path(tempfile.gettempdir(), name)):
+        locks.callback(lock.release)
+    return lock is not None

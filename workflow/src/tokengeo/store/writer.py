@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 
 from tokengeo.errors import UserError
+from tokengeo.store.locks import marker_of, try_lock
 
 LOCK = ".lock"
 WRITER = ".writer"  # names the latest call of Snakemake
@@ -12,17 +13,18 @@ WRITER = ".writer"  # names the latest call of Snakemake
 
 def lock_run(folder: Path) -> BaseFileLock:
     """Held until it is released, or the process ends in any way."""
-    lock = FileLock(folder.resolve() / LOCK, blocking=False, thread_local=False, is_singleton=True)
+    file = folder.resolve() / LOCK
     try:
-        lock.acquire()
-    except Timeout:
-        raise UserError(
-            f"Another call is at work on {folder}, and a run has one writer at a time. Wait for "
-            "it, or choose another `run`."
-        ) from None
+        if lock := try_lock(file):
+            return lock
     except OSError as error:
         raise UserError(f"Cannot write in {folder}: {error.strerror}.") from error
-    return lock
+    marker = marker_of(file)
+    raise UserError(
+        f"Another call is at work on {folder}, and a run has one writer at a time. Wait for it, or "
+        "choose another `run`."
+        + (f" If it was killed on another machine, delete {marker}." if marker.exists() else "")
+    )
 
 
 def check_writer(folder: Path, invocation: str) -> None:
