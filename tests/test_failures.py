@@ -6,8 +6,10 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import psutil
 import pytest
+from safetensors.numpy import save_file
 from workspace import assert_same_results
 
 pytestmark = pytest.mark.slow
@@ -58,12 +60,8 @@ def test_a_job_that_fails_on_other_weights_leaves_the_old_outputs_recoverable(
     finished, tmp_path, tiny
 ):
     workspace = finished.clone(tmp_path)
-    broken = tmp_path / "broken"
-    broken.mkdir()
-    for file in tiny("gpt_neox").iterdir():
-        (broken / file.name).write_bytes(
-            b"" if file.suffix == ".safetensors" else file.read_bytes()
-        )
+    broken = shutil.copytree(tiny("gpt_neox"), tmp_path / "broken")
+    save_file({"another_models": np.zeros(1)}, broken / "model.safetensors")
     shard = "results/tiny/models/neox/completions/0001.greedy.parquet"
     output = workspace.snakemake(
         shard, changes={"models": {"neox": {"source": "./broken"}}}, check=False

@@ -184,6 +184,13 @@ def test_changed_weights_count_and_an_optimiser_does_not(folders, run, tmp_path)
     assert line(probe(listing(copy), run)[1], BY_LOGIT)["score"]["copy"] > 0.9
 
 
+def test_a_checkpoint_that_is_half_written_stops_the_run_before_its_first_job(folders, tmp_path):
+    file = shutil.copytree(folders[0], tmp_path / "copy") / "model.safetensors"
+    file.write_bytes(file.read_bytes()[:-1])
+    with pytest.raises(UserError, match="are damaged"):
+        check(listing(file.parent))
+
+
 def test_a_folder_without_a_tokenizer_takes_the_sources(folders, run, tmp_path, capsys):
     bare = shutil.copytree(folders[2], tmp_path / "bare", ignore=shutil.ignore_patterns("token*"))
     graph = listing(bare, folders[2])

@@ -1,6 +1,5 @@
 """Read a model's embedding matrix from its weight files, and nothing else of them."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from pickle import UnpicklingError
@@ -25,14 +24,8 @@ from tokengeo.models.description import (
     without_weights,
 )
 from tokengeo.models.hub import explain_failure
+from tokengeo.models.weight_files import WEIGHT_FILES, check_weight_file, read_index
 
-# In the order in which transformers prefers them. An index names the shard of each weight.
-WEIGHT_FILES = (
-    "model.safetensors",
-    "model.safetensors.index.json",
-    "pytorch_model.bin",
-    "pytorch_model.bin.index.json",
-)
 _UNQUANTISED = (torch.float64, torch.float32, torch.bfloat16, torch.float16)
 
 
@@ -67,6 +60,11 @@ class EmbeddingMatrix:
             if unreachable:
                 raise UserError(explain_failure(source, commit, unreachable[-1])) from None
             raise
+        self.check_file()
+
+    def check_file(self) -> None:
+        """The file that holds the matrix must be there, and whole. The others may be absent."""
+        check_weight_file(self._find_file(lambda name: (self._folder / name).is_file()))
 
     def read(self, tokens: Sequence[int], dtype: str) -> NDArray[np.float32]:
         """[token, dim]: what `LanguageModel.embed` gives in this precision."""
@@ -93,10 +91,7 @@ class EmbeddingMatrix:
         if name is None:
             raise UserError(f"{self._folder} has no weights ({', '.join(WEIGHT_FILES)}).")
         if name.endswith(".json"):
-            try:
-                shards = json.loads((self._folder / name).read_bytes())["weight_map"]
-            except (ValueError, KeyError) as error:
-                raise UserError(f"{self._folder / name} is not an index of weights.") from error
+            shards = read_index(self._folder / name)
             name = shards[self._stored_name(shards)]
             if not is_there(name):
                 raise UserError(f"{self._folder} lacks {name}, which holds its embeddings.")

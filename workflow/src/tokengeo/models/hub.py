@@ -1,9 +1,9 @@
 """Get a model's files: from a local folder, the Hugging Face cache, or the Hub."""
 
-from fnmatch import fnmatch
+from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub import constants, snapshot_download
 from huggingface_hub.errors import (
     GatedRepoError,
     HFValidationError,
@@ -12,6 +12,7 @@ from huggingface_hub.errors import (
 )
 
 from tokengeo.errors import UserError
+from tokengeo.models.weight_files import check_weights, folders_with_weights
 
 SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
 # Mistral's repositories hold a second copy of everything, in a format that vLLM would prefer.
@@ -27,7 +28,10 @@ WEIGHT_FORMATS = ["model*.safetensors", "pytorch_model*.bin"]
 
 
 def fetch(source: str, revision: str | None, weights: bool) -> tuple[Path, str | None]:
-    """The model's folder and, for a model from the Hub, its commit."""
+    """The model's folder and, for a model from the Hub, its commit.
+
+    With `weights`, they are all there and whole.
+    """
     local = Path(source).expanduser()
     if local.is_dir():
         folder, commit = local, None
@@ -41,25 +45,56 @@ def fetch(source: str, revision: str | None, weights: bool) -> tuple[Path, str |
         commit = folder.name
     if not (folder / "config.json").is_file():
         raise UserError(f"{source} is not a transformers model: it has no config.json.")
-    if (weights or commit is None) and not any(any(folder.glob(p)) for p in WEIGHT_FORMATS):
+    if weights and commit:
+        _check_download(source, folder)
+    elif weights:
+        check_weights(folder)
+    elif commit is None and not any(any(folder.glob(p)) for p in WEIGHT_FORMATS):
         raise UserError(f"{source} has no weights ({' or '.join(WEIGHT_FORMATS)}) in {folder}.")
     return folder, commit
 
 
+def check_can_fetch(source: str, revision: str | None) -> None:
+    """Download no weights, but refuse those that are incomplete and will stay so."""
+    folder, commit = fetch(source, revision, weights=False)
+    if commit is None:
+        check_weights(folder)
+    elif constants.HF_HUB_OFFLINE:
+        # With no `revision`, a run stays at the commit that it first fetched.
+        for snapshot in () if revision else folder.parent.iterdir():
+            with suppress(UserError):
+                return check_weights(snapshot)
+        _check_download(source, folder)
+
+
 def _download(source: str, revision: str | None, weights: bool) -> Path:
-    wanted = list(SMALL_FILES)
-    if weights:
-        try:
-            names = HfApi().list_repo_files(source, revision=revision)
-        except Exception:  # offline: the cache may still hold the model
-            names = []
-        offered = [p for p in WEIGHT_FORMATS if any(fnmatch(name, p) for name in names)]
-        wanted += offered[:1]
-    return Path(
-        snapshot_download(
-            source, revision=revision, allow_patterns=wanted, ignore_patterns=OTHER_FORMATS
+    def snapshot(revision: str | None, *patterns: str) -> Path:
+        wanted = [*SMALL_FILES, *patterns]
+        return Path(
+            snapshot_download(
+                source, revision=revision, allow_patterns=wanted, ignore_patterns=OTHER_FORMATS
+            )
         )
-    )
+
+    model = snapshot(revision)
+    for folder in folders_with_weights(model) if weights else ():
+        for pattern in WEIGHT_FORMATS:
+            snapshot(model.name, str(folder.relative_to(model) / pattern))
+            if any(folder.glob(pattern)):
+                break
+    return model
+
+
+def _check_download(source: str, snapshot: Path) -> None:
+    """With no network, the Hub's library may return whatever its cache holds."""
+    try:
+        check_weights(snapshot)
+    except UserError as error:
+        offline = " and without HF_HUB_OFFLINE" if constants.HF_HUB_OFFLINE else ""
+        raise UserError(
+            f"The download of {source} is incomplete. {error} Delete any damaged file, with the "
+            f"one that it links to, and run again with a network{offline}."
+        ) from error
 
 
 def explain_failure(source: str, revision: str | None, error: BaseException) -> str:

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from tokengeo.models.sources import obtain
+from tokengeo.config.schema import CoreConfig
+from tokengeo.errors import UserError
+from tokengeo.models.sources import REFERENCE_PREFIX, TINY_PREFIX, obtain
 from tokengeo.pipeline.job import Job
-from tokengeo.pipeline.stage import Stage, no_params, per_model
+from tokengeo.pipeline.stage import Stage, Wildcards, no_params, per_model
 from tokengeo.setup.outputs import HARDWARE_CHECKED, MODEL, WEIGHTS_FETCHED
 from tokengeo.store.files import read_record, write_record
 
@@ -22,14 +24,31 @@ def run(job: Job, params: None) -> None:
     write_record(job.outputs[WEIGHTS_FETCHED], fetched)
 
 
+def check(config: CoreConfig, job: Wildcards) -> None:
+    """Weights that no download will complete must be whole before the first job."""
+    from tokengeo.models.hub import check_can_fetch
+
+    model = config.models[job.model]
+    if not model.source.startswith((TINY_PREFIX, REFERENCE_PREFIX)):
+        check_can_fetch(model.source, model.revision)
+
+
 def still_holds(record: Path) -> bool:
-    """The cache may have been emptied."""
+    """The cache may have lost files, or parts of them."""
     from huggingface_hub import try_to_load_from_cache
+
+    from tokengeo.models.weight_files import check_weights
 
     fetched = read_record(record)
     source, commit = fetched["source"], fetched["revision"]
-    found = (try_to_load_from_cache(source, name, revision=commit) for name in fetched["files"])
-    return all(isinstance(path, str) for path in found)
+    found = [try_to_load_from_cache(source, name, revision=commit) for name in fetched["files"]]
+    paths = [Path(path) for path in found if isinstance(path, str)]
+    try:
+        for folder in {path.parent for path in paths}:
+            check_weights(folder)
+    except UserError:
+        return False
+    return len(paths) == len(found)
 
 
 STAGE = Stage(
@@ -41,4 +60,5 @@ STAGE = Stage(
     downloads=True,
     is_gate=True,
     still_holds=still_holds,
+    check=check,
 )

@@ -84,10 +84,13 @@ def check_checkpoints(config: SpellingConfig, job: Wildcards) -> None:
     tokens_by_label, seen = {}, set()
     for checkpoint in checkpoints_of(model):
         files = CheckpointFiles.of(model, checkpoint)
-        rows = EmbeddingMatrix(small_files(files.weights)[0]).rows
+        weights, commit = small_files(files.weights)
+        matrix = EmbeddingMatrix(weights)
+        if commit is None:
+            matrix.check_file()
         folder, _ = small_files(files.tokenizer)
-        vocabulary = (files_checksum(folder, _tokenizer_files(folder)), rows)
+        vocabulary = (files_checksum(folder, _tokenizer_files(folder)), matrix.rows)
         if vocabulary not in seen:
             seen.add(vocabulary)
-            tokens_by_label[checkpoint.label] = read_roman_tokens(folder, rows)
+            tokens_by_label[checkpoint.label] = read_roman_tokens(folder, matrix.rows)
     require_same_tokens(tokens_by_label)

@@ -20,10 +20,12 @@ def run(job: Job, params: ModelSource) -> None:
 
 
 def check(config: SpellingConfig, job: Wildcards) -> None:
-    """The model must exist."""
+    """The model must exist, and be whole unless it is still to be downloaded."""
+    from tokengeo.models.hub import check_can_fetch
+
     source = config.spelling.sentence_model
     if not source.startswith(TINY_PREFIX):
-        obtain(source, None, weights=False)
+        check_can_fetch(source, None)
 
 
 STAGE = Stage(
