@@ -9,7 +9,9 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "srun", "unshare", "ip")
@@ -36,11 +38,16 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 MinJobAge=3600
 ReturnToService=2
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+Prolog={folder}/bin/prolog
 GresTypes=gpu
 NodeName={host} NodeAddr=127.0.0.1 CPUs=3 RealMemory=64000 Gres=gpu:3
 PartitionName=main Nodes={host} Default=YES State=UP
 PartitionName=gpu Nodes={host} State=UP
+PartitionName=urgent Nodes={host} State=UP PriorityTier=2
 """
+QUICK_POLLING = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
 OWN_NETWORK = ["unshare", "--net", "--map-root-user"]
 # Snakemake starts each job with `srun --option=value ... COMMAND`, and drops every SLURM_ variable
 # first. This puts COMMAND in a network namespace that holds only its own loopback.
@@ -54,6 +61,42 @@ SBATCH = """#!/bin/sh
 echo "$@" >> {folder}/sbatch.log
 exec {sbatch} "$@"
 """
+PROLOG = """#!/bin/sh
+! /bin/rm {folder}/fail_once 2> /dev/null
+"""
+
+
+@dataclass
+class Cluster:
+    folder: Path
+    variables: dict  # they point SLURM's commands at the cluster
+    start: Callable
+    controller: subprocess.Popen
+
+    def ask(self, *command):
+        return subprocess.check_output(command, env=os.environ | self.variables, text=True)
+
+    def submissions(self):
+        return (self.folder / "sbatch.log").read_text().splitlines()
+
+    def stop_controller(self):
+        self.controller.terminate()
+        self.controller.wait(30)
+
+    def start_controller(self, *, forgetting=False):
+        self.controller = self.start("slurmctld", "-D", *(["-c"] if forgetting else []))
+
+    def preempt_all(self):
+        options = ["--partition=urgent", "--cpus-per-task=3", "--mem=100", "--output=/dev/null"]
+        self.ask("sbatch", *options, "--wrap=true")
+
+    def fail_next_launch(self):
+        """SLURM then holds the job, and drains the node."""
+        (self.folder / "fail_once").touch()
+
+    def resume_node(self):
+        node = self.ask("sinfo", "--noheader", "--format=%N").strip()
+        self.ask("scontrol", "update", f"NodeName={node}", "State=RESUME")
 
 
 def why_unavailable():
@@ -71,8 +114,8 @@ def free_port():
         return server.getsockname()[1]
 
 
-def wait_for(ready, log):
-    for _ in range(300):
+def wait_for(ready, log, seconds=60):
+    for _ in range(5 * seconds):
         if ready():
             return
         time.sleep(0.2)
@@ -81,7 +124,6 @@ def wait_for(ready, log):
 
 @contextmanager
 def one_node_slurm():
-    """Yield the environment variables that point SLURM's commands at the cluster."""
     with ExitStack() as stack:
         # Socket paths must be short, so this is not under pytest's folder.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))
@@ -101,6 +143,7 @@ def one_node_slurm():
         )
         sbatch = shlex.quote(shutil.which("sbatch"))
         (folder / "bin/sbatch").write_text(SBATCH.format(folder=folder, sbatch=sbatch))
+        (folder / "bin/prolog").write_text(PROLOG.format(folder=folder))
         for wrapper in (folder / "bin").iterdir():
             wrapper.chmod(0o755)
         variables = {"SLURM_CONF": str(conf), "PATH": f"{folder}/bin{os.pathsep}{SEARCH_PATH}"}
@@ -111,6 +154,7 @@ def one_node_slurm():
             process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
             stack.callback(process.wait, 30)
             stack.callback(process.terminate)
+            return process
 
         def node_is_idle():
             state = ["sinfo", "--noheader", "--format=%T"]
@@ -119,8 +163,10 @@ def one_node_slurm():
         files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
         start("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files)
         wait_for((folder / "munge.socket").exists, log)
-        start("slurmctld", "-D")
+        cluster = Cluster(folder, variables, start, start("slurmctld", "-D"))
         start("slurmd", "-D")
         wait_for(node_is_idle, log)
-        stack.callback(subprocess.run, ["scancel", f"--user={getpass.getuser()}"], env=environment)
-        yield variables
+        try:
+            yield cluster
+        finally:
+            subprocess.run(["scancel", f"--user={getpass.getuser()}"], env=environment)

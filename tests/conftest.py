@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from cluster import one_node_slurm, why_unavailable
 from hypothesis import settings
 from workspace import ROOT, Workspace
 
@@ -106,6 +107,14 @@ def finished(tmp_path_factory, stockfish):
 @pytest.fixture
 def fresh(tmp_path, stockfish):
     return Workspace(tmp_path, stockfish)
+
+
+@pytest.fixture
+def cluster():
+    if reason := why_unavailable():
+        unavailable(reason)
+    with one_node_slurm() as started:
+        yield started
 
 
 @pytest.fixture

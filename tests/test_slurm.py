@@ -4,13 +4,12 @@ import socket
 import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
-from cluster import one_node_slurm, why_unavailable
-from conftest import REVISIONS, SMOL, unavailable
+from cluster import QUICK_POLLING
+from conftest import REVISIONS, SMOL
 from in_process import MODEL_RULES, tiny_graph
 from test_vllm import ON_CPU, vllm_python
 from workspace import ROOT
@@ -24,12 +23,6 @@ from tokengeo.studies.registry import Config
 SECRET = "hf_not_to_be_stored"
 # The shells between Snakemake and a node would alter it.
 CUE = " It's $HOME, so \\ the best move is"
-QUICK_POLLING = [
-    "--slurm-init-seconds-before-status-checks",
-    "1",
-    "--seconds-between-status-checks",
-    "1",
-]
 SMALLEST_SIZES = {
     "games": {"count": 40, "plies": 6},
     "probe_set": {"games_per_label": 10, "min_train_games": 4, "min_test_games": 2, "shards": 1},
@@ -77,14 +70,6 @@ def small_paper_config():
     return config | {"vllm": {"python": vllm_python(), **merged(ON_CPU, secrets)}}
 
 
-@pytest.fixture
-def cluster():
-    if reason := why_unavailable():
-        unavailable(reason)
-    with one_node_slurm() as variables:
-        yield variables
-
-
 @pytest.mark.slow
 def test_the_wheel_runs_the_paper_config_on_a_real_cluster(installed, cluster):
     installed.call(["tokengeo", "init"])
@@ -95,7 +80,8 @@ def test_the_wheel_runs_the_paper_config_on_a_real_cluster(installed, cluster):
     profile_file.write_text(yaml.safe_dump(profile))
     (installed.folder / "small.json").write_text(json.dumps(small_paper_config()))
     tokengeo = installed.folder.parent / "env/bin/tokengeo"
-    installed.environment |= {**cluster, "PATH": f"{cluster['PATH']}:{installed.stockfish.parent}"}
+    installed.environment |= cluster.variables
+    installed.environment["PATH"] += f":{installed.stockfish.parent}"
     # The login node has a network, and the cluster decides which GPUs a job sees.
     del installed.environment["HF_HUB_OFFLINE"], installed.environment["CUDA_VISIBLE_DEVICES"]
     assert_jobs_have_no_network(installed)
@@ -105,8 +91,7 @@ def test_the_wheel_runs_the_paper_config_on_a_real_cluster(installed, cluster):
     output = installed.call(["timeout", "-k", "10", "1500", tokengeo, "run", *options])
     assert_sane_requests(installed.call(["scontrol", "show", "jobs", "--oneliner"]))
     # A cluster of one node would put a job on one node anyway, so look at what was asked for.
-    submissions = Path(cluster["SLURM_CONF"]).with_name("sbatch.log").read_text().splitlines()
-    with_gpus = [call for call in submissions if "--gpus=" in call]
+    with_gpus = [call for call in cluster.submissions() if "--gpus=" in call]
     assert with_gpus
     assert all(" --nodes=1 " in call for call in with_gpus)
     assert_sane_results(installed.folder / "results/paper", output)

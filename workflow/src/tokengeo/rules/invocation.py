@@ -18,6 +18,7 @@ from tokengeo.pipeline.graph import Graph, PlannedJob
 from tokengeo.pipeline.order import load, save
 from tokengeo.pipeline.provenance import log_invocation
 from tokengeo.pipeline.survey import Status
+from tokengeo.rules.slurm_queue import wait_for_survivors
 from tokengeo.rules.snakemake_internals import Internals
 from tokengeo.store.files import remove, replacing
 from tokengeo.store.manifest import Manifest, WantedJob, write_manifest
@@ -58,6 +59,12 @@ class Invocation:
         if self._snakemake.runs_jobs:
             check_room(folder)
             ENDING.callback(lock_run(folder).release)
+            if self._snakemake.has_lock_in(folder):
+                raise UserError(
+                    f"Snakemake's own lock is on {folder}. If the call that set it was killed, run "
+                    "this command once with --unlock, and then again without."
+                )
+            wait_for_survivors(folder)
             self._files.mkdir(mode=0o700, parents=True)
             ENDING.callback(remove, self._files.absolute())
             save(self._files / "config", config)

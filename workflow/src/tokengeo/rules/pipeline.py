@@ -76,6 +76,7 @@ class Pipeline:
         """None on a compute node, and while it is being made."""
         if not self._is_planned:
             self._is_planned = True
+            self.snakemake.adapt_slurm(self.folder)
             self.snakemake.lift_default_rate_limit()
             self.snakemake.keep_config_from_nodes(Config.model_fields)
             names = self._follow_written_rules()

@@ -7,9 +7,10 @@ Its manual gives a Snakefile no way to learn these things, so `pyproject.toml` p
 - Which jobs the user forces. Those must compute, while any other that Snakemake repeats only links.
 - Where jobs run, since only local ones share out this machine's cores and GPUs.
 - Which inputs `use rule ... with` has replaced, since they are part of a fingerprint.
+- Whether a killed call has left its lock, which Snakemake would say only after we had waited.
 - Which config files were read, and the profile's partitions.
 
-The last two methods change a setting, each for a fault of Snakemake's that no flag avoids.
+The last three methods change a setting, each for a fault of Snakemake's that no flag avoids.
 """
 
 import os
@@ -106,6 +107,21 @@ class Internals:
         files = self._workflow.get_rule(rule).expand_input(wildcards)[0]
         listed = {name: [v] if isinstance(v, str) else v for name, v in files.items()}
         return {name: list(map(str, paths)) for name, paths in listed.items()}
+
+    def has_lock_in(self, run: Path) -> bool:
+        """Whether Snakemake's own lock is on any output in this folder."""
+        locks = self._workflow.persistence._read_locks()
+        outputs = (Path(path) for kind, path in locks if kind == "output")
+        is_heeded = self._workflow.execution_settings.lock
+        return is_heeded and any(path.is_relative_to(run) for path in outputs)
+
+    def adapt_slurm(self, run: Path) -> None:
+        """Put our adapter in the place of the SLURM plugin's executor, if that runs the jobs."""
+        if self.runs_jobs and self._workflow.executor_plugin.name == "slurm":
+            from tokengeo.rules.slurm_adapter import SlurmAdapter
+
+            SlurmAdapter.runs.add(run)
+            self._workflow.executor_plugin.executor = SlurmAdapter
 
     def lift_default_rate_limit(self) -> None:
         """Let the scheduler sleep until a job ends. A limit of the user's own stays.
