@@ -1,6 +1,7 @@
 """A lock on a file, also on a mount that has no `flock`."""
 
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
@@ -10,7 +11,7 @@ def try_lock(file: Path) -> BaseFileLock | None:
 
     Without `flock`, only a process on the same machine can tell that the holder was killed.
     """
-    options = {"blocking": False, "thread_local": False, "is_singleton": True}
+    options: dict[str, Any] = {"blocking": False, "thread_local": False, "is_singleton": True}
     try:
         return _acquired(FileLock(file, fallback_to_soft=False, **options))
     except PermissionError:
