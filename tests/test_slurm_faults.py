@@ -1,5 +1,6 @@
 """A run on a real cluster goes on to its end, whatever happens to the controller or its jobs."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -13,7 +14,7 @@ from workspace import Workspace
 
 from tokengeo.errors import UserError
 from tokengeo.notebook import open_run
-from tokengeo.rules.slurm_queue import RECORD, Queue, wait_for_survivors
+from tokengeo.rules.slurm_queue import RECORD, Listed, Queue, wait_for_survivors
 
 PATIENCE = 300  # seconds
 # A job notes each start, and then waits for the test.
@@ -202,6 +203,25 @@ def test_a_bundle_keeps_its_shards_through_preemption_and_a_killed_snakemake(fre
     assert len(first) == 1
     assert first.items() < stored_shards().items()
     assert len(open_run(fresh.results).table("questions/completions/swaps", "m")) == 8
+
+
+def test_one_interrupt_ends_the_wait_for_survivors(tmp_path, monkeypatch):
+    def interrupt_and_list(queue):
+        if next(polls):
+            signal.raise_signal(signal.SIGINT)
+            return {}
+        return {"7": Listed("RUNNING", "None", "rule_a")}
+
+    async def as_snakemake_calls_it():
+        wait_for_survivors(tmp_path)
+
+    polls = iter([0, 1])
+    monkeypatch.setattr(Queue, "unfinished", interrupt_and_list)
+    monkeypatch.setattr("shutil.which", lambda program: program)
+    Queue("earlier").note_in(tmp_path)
+    with pytest.raises(UserError, match="interrupted"):
+        asyncio.run(as_snakemake_calls_it())
+    assert (tmp_path / RECORD).exists()
 
 
 def test_a_restart_does_not_guess_while_slurm_is_silent(tmp_path, monkeypatch):

@@ -1,8 +1,10 @@
 """The SLURM jobs of one call of Snakemake, which all have one name, and may outlive that call."""
 
+import itertools
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -104,13 +106,23 @@ def wait_for_survivors(run: Path) -> None:
                 sep="\n",
                 file=sys.stderr,
             )
-        pause = 1
-        while survivors:
-            time.sleep(pause)
-            pause = min(pause + 1, LONGEST_PAUSE_SECONDS)
-            with suppress(NoAnswerError):
-                survivors = queue.unfinished()
+            _wait_until_empty(queue)
     (run / RECORD).unlink(missing_ok=True)
+
+
+def _wait_until_empty(queue: Queue) -> None:
+    # Snakemake calls this within an event loop, whose own handler would put off a Ctrl-C.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for seconds in itertools.count(1):
+            time.sleep(min(seconds, LONGEST_PAUSE_SECONDS))
+            with suppress(NoAnswerError):
+                if not queue.unfinished():
+                    return
+    except KeyboardInterrupt:
+        raise UserError("interrupted. The earlier call's jobs go on.") from None
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def _noted_in(run: Path) -> Queue | None:
