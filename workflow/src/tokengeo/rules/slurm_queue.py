@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -98,22 +99,22 @@ def wait_for_survivors(run: Path) -> None:
                 f"answer ({error}). Try again, or delete {run / RECORD} if they have ended."
             ) from error
         if survivors:
-            print(
-                f"tokengeo: an earlier call left these jobs of {run} on the cluster:",
-                *(f"  {job} {each.state} {each.comment}" for job, each in survivors.items()),
-                "Waiting for them, and keeping what they finish. To cancel them instead:",
-                f"  {shlex.join(queue.command('scancel'))}",
-                sep="\n",
-                file=sys.stderr,
-            )
-            _wait_until_empty(queue)
+            _wait_until_empty(queue, survivors)
     (run / RECORD).unlink(missing_ok=True)
 
 
-def _wait_until_empty(queue: Queue) -> None:
+def _wait_until_empty(queue: Queue, survivors: Mapping[str, Listed]) -> None:
     # Snakemake calls this within an event loop, whose own handler would put off a Ctrl-C.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        print(
+            "tokengeo: an earlier call left these jobs of the run on the cluster:",
+            *(f"  {job} {each.state} {each.comment}" for job, each in survivors.items()),
+            "Waiting for them, and keeping what they finish. To cancel them instead:",
+            f"  {shlex.join(queue.command('scancel'))}",
+            sep="\n",
+            file=sys.stderr,
+        )
         for seconds in itertools.count(1):
             time.sleep(min(seconds, LONGEST_PAUSE_SECONDS))
             with suppress(NoAnswerError):
