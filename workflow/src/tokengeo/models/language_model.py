@@ -17,6 +17,7 @@ from transformers.utils.quantization_config import Mxfp4Config
 from tokengeo.config.schema import CPU_CACHE_GB
 from tokengeo.errors import UserError
 from tokengeo.models import attention
+from tokengeo.models.blocks import blocks_of
 from tokengeo.models.cache_budget import tokens_in_free_memory
 from tokengeo.models.comparison import compare, record_reference
 from tokengeo.models.description import (
@@ -116,11 +117,7 @@ class LanguageModel:
         self._body = model.get_decoder()
         self._embed = model.get_input_embeddings()
         head = model.get_output_embeddings()
-        self.blocks = next(
-            module
-            for module in self._body.modules()
-            if isinstance(module, nn.ModuleList) and len(module) == config.num_hidden_layers
-        )
+        self.blocks = blocks_of(model)
         self.embedding: Tensor = self._embed.weight
         self.unembedding: Tensor = head.weight
         self._logit_cap = getattr(config, "final_logit_softcapping", None)
