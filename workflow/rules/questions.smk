@@ -314,6 +314,8 @@ rule judge_questions:
             holonomy=questions.FORKS.holonomy,
             q=questions.FORKS.q,
             steered=questions.FORKS.steered,
+            geometry=questions.STATE.geometry,
+            alternatives=questions.CURVES.alternatives,
         ),
     output:
         **writes(
@@ -337,20 +339,96 @@ rule judge_questions:
         RUN_STAGE
 
 
+rule questions_step_states:
+    """The residuals and the geometry's vectors at every step of the base completions."""
+    input:
+        **reads(
+            "questions_step_states",
+            model=MODEL,
+            greedy=questions.FORKS.greedy,
+            waits_for=MODEL_GATES,
+        ),
+    output:
+        **writes("questions_step_states", states=questions.STATE.states),
+    log:
+        log_of("questions_step_states"),
+    benchmark:
+        benchmark_of("questions_step_states")
+    conda:
+        CONDA
+    threads: several_cores
+    resources:
+        **with_model("questions_step_states", tokens=SEARCH.activation_tokens, only_reads=True),
+    params:
+        job=job_of("questions_step_states"),
+    shell:
+        RUN_STAGE
+
+
+rule questions_step_geometry:
+    """Blurriness and |q| at every step of the base completions."""
+    input:
+        **reads("questions_step_geometry", states=questions.STATE.states),
+    output:
+        **writes("questions_step_geometry", geometry=questions.STATE.geometry),
+    log:
+        log_of("questions_step_geometry"),
+    benchmark:
+        benchmark_of("questions_step_geometry")
+    conda:
+        CONDA
+    resources:
+        **on_cpu(),
+    params:
+        job=job_of("questions_step_geometry"),
+    shell:
+        RUN_STAGE
+
+
+rule questions_probe_curves:
+    """How well each stored layer predicts the curves of held-out questions."""
+    input:
+        **reads(
+            "questions_probe_curves",
+            states=questions.STATE.states,
+            geometry=questions.STATE.geometry,
+            curve=questions.CURVES.curve,
+        ),
+    output:
+        **writes(
+            "questions_probe_curves",
+            probed=questions.STATE.probed_curve,
+            scores=questions.STATE.curve_probe,
+        ),
+    log:
+        log_of("questions_probe_curves"),
+    benchmark:
+        benchmark_of("questions_probe_curves")
+    conda:
+        CONDA
+    threads: several_cores
+    resources:
+        **on_cpu(minutes=60),
+    params:
+        job=job_of("questions_probe_curves"),
+    shell:
+        RUN_STAGE
+
+
 rule questions_fork_predictors:
-    """How well the geometry, and cheaper predictors, find the forks of held-out problems."""
+    """How well the state, the geometry and cheaper predictors find the forks of held-out questions."""
     input:
         **reads(
             "questions_fork_predictors",
             greedy=questions.FORKS.greedy,
-            swaps=questions.FORKS.swaps,
-            answers=questions.FORKS.answers,
-            activations=questions.FORKS.activations,
-            holonomy=questions.FORKS.holonomy,
-            q=questions.FORKS.q,
+            states=questions.STATE.states,
+            geometry=questions.STATE.geometry,
+            probed=questions.STATE.probed_curve,
+            curve=questions.CURVES.curve,
+            alternatives=questions.CURVES.alternatives,
         ),
     output:
-        **writes("questions_fork_predictors", predictors=predictors_of(questions.FORKS)),
+        **writes("questions_fork_predictors", predictors=questions.STATE.predictors),
     log:
         log_of("questions_fork_predictors"),
     benchmark:
@@ -358,7 +436,7 @@ rule questions_fork_predictors:
     conda:
         CONDA
     resources:
-        **on_cpu(),
+        **on_cpu(minutes=60),
     params:
         job=job_of("questions_fork_predictors"),
     shell:

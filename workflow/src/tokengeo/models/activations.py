@@ -1,4 +1,4 @@
-"""Activations for the probe set and for swaps, from one pass per game."""
+"""Activations for the probe set, for swaps and for steps, from one pass per problem."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +14,7 @@ from tokengeo.models.prefix_tree import PrefixTree
 
 SWAPS_AT_ONCE = 256
 VOCABULARY_AT_ONCE = 16_384
+FRAME = ("z", "g", "y", "embedding1", "embedding2", "unembedding1", "unembedding2")
 
 
 def last_token_residuals(
@@ -51,8 +52,8 @@ def swap_activations(
     require_finite(z)
     pairs = torch.tensor([[greedy[step] for step in steps], runners_up], device=z.device).T
     blocks = zip(z.split(SWAPS_AT_ONCE), pairs.split(SWAPS_AT_ONCE), strict=True)
-    parts = zip(*(_charge_terms(model, *block) for block in blocks), strict=True)
-    p, g, agrees, entropy = (torch.cat(part).cpu() for part in parts)
+    terms = (_charge_terms(model, some, model.logits(some), pair) for some, pair in blocks)
+    p, g, agrees, entropy = (torch.cat(part).cpu() for part in zip(*terms, strict=True))
     return {
         "z": z.float().cpu().numpy(),
         "g": g.numpy(),
@@ -66,9 +67,60 @@ def swap_activations(
     }
 
 
-def _charge_terms(model: LanguageModel, z: Tensor, pairs: Tensor) -> tuple[Tensor, ...]:
-    """(p1 and p2, the gradient of log(p1 p2) at unit z, whether they are on top, entropy)"""
+@torch.inference_mode()
+def step_activations(
+    model: LanguageModel,
+    prompt: list[int],
+    base: list[int],
+    steps: list[int],
+    layers: Sequence[int],
+    y_layer: int,
+) -> tuple[list[NDArray[Any]], dict[str, NDArray[Any]]]:
+    """Each layer's residuals just before `steps` and at the base's end, and each step's geometry.
+
+    That is its `top_tokens`, their `top_probabilities`, its `entropy`, and its `frame`.
+    """
+    tree = PrefixTree()
+    path = tree.add(prompt + base)
+    before = [path[len(prompt) + step - 1] for step in (*steps, len(base))]
+    taken = [path[len(prompt) + step] for step in steps]
+    nodes, read = sorted({*before, *taken}), sorted({*layers, y_layer})
+    found, every_z = model.residuals(tree, nodes, read, finish=True)
+    assert every_z is not None
+    z = every_z[before[:-1]].to(model.unembedding.device)
+    require_finite(z)
+
+    def residuals(wanted: list[int], layer: int) -> Tensor:
+        return found[np.searchsorted(nodes, wanted).tolist(), read.index(layer)]
+
+    y = residuals(taken, y_layer)
+    blocks = zip(z.split(SWAPS_AT_ONCE), y.split(SWAPS_AT_ONCE), strict=True)
+    parts = [_at_top_pair(model, *block) for block in blocks]
+    geometry = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return [residuals(before, layer).numpy() for layer in layers], geometry
+
+
+def _at_top_pair(model: LanguageModel, z: Tensor, y: Tensor) -> dict[str, NDArray[Any]]:
     logits = model.logits(z)
+    pairs = logits.topk(2).indices
+    p, g, _, entropy = _charge_terms(model, z, logits, pairs)
+    vectors = [vector.float().cpu().numpy() for vector in (z, g, y)]
+    for matrix in (model.embedding, model.unembedding):
+        vectors += [token_rows(matrix, tokens) for tokens in pairs.T.tolist()]
+    return {
+        "top_tokens": pairs.cpu().numpy(),
+        "top_probabilities": p.cpu().double().numpy(),
+        "entropy": entropy.cpu().double().numpy(),
+        # Blurriness and |q| depend only on lengths and angles. So the vectors of `FRAME` are kept
+        # in an orthonormal basis of their span, which takes 49 numbers at any width.
+        "frame": np.linalg.qr(np.stack(vectors, -1, dtype=float), "r").mT,
+    }
+
+
+def _charge_terms(
+    model: LanguageModel, z: Tensor, logits: Tensor, pairs: Tensor
+) -> tuple[Tensor, ...]:
+    """(p1 and p2, the gradient of log(p1 p2) at unit z, whether they are on top, entropy)"""
     p = logits.softmax(-1)
     # Either order counts, and so do ties, which are common in bfloat16.
     agrees = logits.gather(1, pairs).min(-1).values >= logits.topk(2).values[:, 1]

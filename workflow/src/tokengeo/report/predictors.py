@@ -1,11 +1,13 @@
 """The drawing of the table of fork predictors, for any study of forks."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
-from tokengeo.report.style import BLUE, GREY, Drawing, legend_below, nothing_to_draw, panels
+from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, nothing_to_draw, panels
 
 TITLE = "Fork predictors on held-out problems"
 BASELINE = "random order"
@@ -13,6 +15,7 @@ _BUDGET = "with a quarter of the tokens"
 # Each measure's axis label, and the column that says in which order it took the swaps.
 MEASURES = {
     "auroc": ("AUROC", "auroc_order"),
+    "matched_auroc": ("AUROC among steps\nas easy to confirm", "matched_order"),
     "forks_per_1000_tokens": (f"forks per 1,000 tokens,\n{_BUDGET}", "budget_order"),
     "share_of_forks": (f"share of all forks found,\n{_BUDGET}", "budget_order"),
 }
@@ -25,34 +28,45 @@ ORDERS = {
 }
 
 
-def draw_predictors(table: pd.DataFrame) -> Drawing:
-    """A panel for each measure, with a row for each predictor and a line at the baseline."""
+def draw_predictors(table: pd.DataFrame, unfair: str = "") -> Drawing:
+    """A panel for each measure, with a row for each predictor and a line at the baseline.
+
+    Predictors whose `needs` is `unfair` get a colour of their own.
+    """
     if table["forks_per_1000_tokens"].isna().all():
         reason = next(iter(table["note"]), "No swaps.")
         return nothing_to_draw(TITLE, textwrap.fill(reason, 70))
-    run = table.iloc[0]
-    counts = f"{run['forks']:,} forks among {run['swaps']:,} swaps of {run['problems']:,} problems"
-    title = f"{TITLE}, with 95% intervals\n{counts}. {run['note']}".strip()
-    figure, axes = panels(1, len(MEASURES), title, (3.8, 1.5 + 0.3 * len(table)))
+    measures = {name: labels for name, labels in MEASURES.items() if name in table}
+    figure, axes = panels(1, len(measures), _title(table.iloc[0]), (3.8, 1.7 + 0.3 * len(table)))
     places, is_baseline = np.arange(len(table)), table["predictor"] == BASELINE
-    colours = [GREY if baseline else BLUE for baseline in is_baseline]
-    for ax, (measure, (label, order_column)) in zip(axes[0], MEASURES.items(), strict=True):
+    is_unfair = table["needs"] == unfair
+    colours = np.array([BLUE, GREY, ORANGE])[is_baseline + 2 * is_unfair]
+    for ax, (measure, (label, order_column)) in zip(axes[0], measures.items(), strict=True):
         ax.axvline(table.loc[is_baseline, measure].item(), color="0.6", linestyle=":")
         ax.hlines(places, table[f"{measure}_low"], table[f"{measure}_high"], color=colours)
         for order, (marker, legend) in ORDERS.items():
             rows = table[order_column] == order
-            colour = BLUE if order else GREY
-            ax.scatter(
-                table.loc[rows, measure],
-                places[rows],
-                50,
-                color=colour,
-                marker=marker,
-                label=legend,
-            )
+            values = table.loc[rows, measure]
+            ax.scatter(values, places[rows], 50, color=colours[rows], marker=marker, label=legend)
         ax.set(xlabel=label, ylim=(len(table) - 0.5, -0.5))
         ax.set_yticks(places, [""] * len(table))
     names = [textwrap.fill(name, 40) for name in table["predictor"]]
     axes[0, 0].set_yticks(places, names, parse_math=False)  # a file's name may hold `$`
-    legend_below(figure, axes[0, 0], len(ORDERS))
+
+    key = [
+        Line2D([], [], color=BLUE, linestyle="", marker=marker, label=legend)
+        for marker, legend in ORDERS.values()
+        if legend
+    ]
+    if is_unfair.any():
+        key.append(Line2D([], [], color=ORANGE, label=f"needs {unfair}"))
+    figure.legend(handles=key, loc="outside lower center", ncol=len(key), frameon=False)
     return figure
+
+
+def _title(run: "pd.Series[Any]") -> str:
+    ranked = f"{run['steps']:,} sampled steps" if "steps" in run else f"{run['swaps']:,} swaps"
+    counts = f"{run['forks']:,} forks among {ranked} of {run['problems']:,} problems."
+    if "undecided" in run:
+        counts += f" {run['undecided']:,} other steps could still be large forks."
+    return f"{TITLE}, with 95% intervals\n{counts}\n{run['note']}".strip()

@@ -44,29 +44,52 @@ def picture_of(outputs: ForkOutputs) -> Table:
 
 
 def predictors_of(outputs: ForkOutputs) -> Table:
-    """A study's table of fork predictors."""
+    """The table of a study that ranks its swaps."""
+    return _predictors(
+        outputs,
+        "How well each predictor finds the swaps that change the answer",
+        ("swaps", "branch"),
+        Column("forks", INTEGER, "Those of them that change the answer"),
+    )
+
+
+def curve_predictors_of(outputs: ForkOutputs) -> Table:
+    """The table of a study that ranks the steps of its curves."""
+    return _predictors(
+        outputs,
+        "How well each predictor finds the forks that sampling confirms",
+        ("steps", "sampled"),
+        Column("forks", INTEGER, "Those of them with a confirmed fork"),
+        Column("undecided", INTEGER, "Those of the others whose interval reaches a size of 0.3"),
+        *with_interval("matched_auroc", "The AUROC among steps that were as easy to confirm"),
+        Column("matched_order", TEXT, "The order learned for it"),
+    )
+
+
+def _predictors(outputs: ForkOutputs, about: str, words: tuple[str, str], *own: Column) -> Table:
+    ranked, spent = words
     columns = (
         Column("predictor", TEXT, "Such as `p2`, `random order` or the user's `FILE.py:FUNCTION`"),
         Column("needs", TEXT, "What it must have before a branch is generated"),
-        *_with_interval(
-            "auroc", f"For telling forks from other swaps of held-out {outputs.problem}s"
+        *with_interval(
+            "auroc", f"For telling forks from other {ranked} of held-out {outputs.problem}s"
         ),
         Column("auroc_order", TEXT, "`high first`, `low first`, or `mixed` if the folds differ"),
-        *_with_interval(
-            "forks_per_1000_tokens", "Found in its order with a quarter of the branch tokens"
+        *with_interval(
+            "forks_per_1000_tokens", f"Found in its order with a quarter of the {spent} tokens"
         ),
-        *_with_interval("share_of_forks", "The same forks, as a share of all"),
+        *with_interval("share_of_forks", "The same forks, as a share of all"),
         Column("budget_order", TEXT, "The order learned for those two measures"),
-        Column("swaps", INTEGER, "Swaps that were ranked"),
-        Column("forks", INTEGER, "Those of them that change the answer"),
+        Column(ranked, INTEGER, f"{ranked.capitalize()} that were ranked"),
+        *own,
         Column("problems", INTEGER, f"The {outputs.problem}s that they belong to"),
         Column("note", TEXT, "Why the measures are null or rough; else empty"),
     )
-    path = f"{outputs.folder}/figures/fork_predictors.parquet"
-    return Table(path, "How well each predictor finds the swaps that change the answer", columns)
+    return Table(f"{outputs.folder}/figures/fork_predictors.parquet", about, columns)
 
 
-def _with_interval(name: str, meaning: str) -> tuple[Column, ...]:
+def with_interval(name: str, meaning: str) -> tuple[Column, ...]:
+    """A measure's column, and those of its two ends."""
     return (
         Column(name, FLOAT, meaning),
         Column(f"{name}_low", FLOAT, "Lower end of its 95% interval"),

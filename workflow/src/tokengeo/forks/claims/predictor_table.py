@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tokengeo.forks.claims.fork_probe import probe_scores
-from tokengeo.forks.claims.predictors import FOLDS, problems_with_rarer_outcome
-from tokengeo.forks.claims.ranking import folds_of, merit
+from tokengeo.forks.claims.predictors import FOLDS, TOO_FEW_CHANGES, problems_with_rarer_outcome
+from tokengeo.forks.claims.ranking import folds_of, matched_auroc, merit
 from tokengeo.forks.outputs import CHARGE_MODES
 from tokengeo.progress import track
 from tokengeo.randomness import Stream, generator
 from tokengeo.store.arrays import Arrays
+from tokengeo.verdicts.reasons import sentence
 from tokengeo.verdicts.statistics import Estimate, Floats
 
 STEADY_PROBLEMS = 20  # with fewer, resampling them understates the error
@@ -26,12 +27,13 @@ MEASURES = ("auroc", "forks_per_1000_tokens", "share_of_forks")
 
 
 @unique
-class _Draws(IntEnum):
+class Draws(IntEnum):
     """The parts of `Stream.FORK_PREDICTORS`. Part 0 would repeat the claim's own draws."""
 
     FOLDS = 1
     TRAINING_SWAPS = 2
     RESAMPLES = 3
+    TRAINING_STATES = 4
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,20 @@ class Predictor:
     error_factor: float = 1
 
 
-def _column(name: str) -> Callable[[pd.DataFrame], ArrayLike]:
+def column(name: str) -> Callable[[pd.DataFrame], ArrayLike]:
+    """The scores of a predictor that is one of the table's columns."""
     return lambda swaps: swaps[name]
 
 
 _TOP_TWO = "the top two probabilities"
-_SINGLE = (
-    Predictor("p2", _TOP_TWO, _column("p2")),
+SINGLE = (
+    Predictor("p2", _TOP_TWO, column("p2")),
     Predictor("margin", _TOP_TWO, lambda swaps: swaps["p1"] - swaps["p2"]),
-    Predictor("entropy", "all probabilities", _column("entropy")),
-    Predictor("position", "nothing", _column("step")),
-    Predictor("blurriness", "z and the two tokens' embeddings", _column("blurriness")),
+    Predictor("entropy", "all probabilities", column("entropy")),
+    Predictor("position", "nothing", column("step")),
+    Predictor("blurriness", "z and the two tokens' embeddings", column("blurriness")),
     *(
-        Predictor(f"|q|, {mode} charge", "z, y and the holonomy", _column(f"q_norm_{mode}_greedy"))
+        Predictor(f"|q|, {mode} charge", "z, y and the holonomy", column(f"q_norm_{mode}_greedy"))
         for mode in CHARGE_MODES
     ),
 )
@@ -65,56 +68,84 @@ _SINGLE = (
 _RANDOM = Predictor("random order", "nothing", lambda swaps: np.zeros(len(swaps)), False)
 
 
+def draws(seed: int, part: Draws) -> np.random.Generator:
+    """The same each time, so that all predictors get the same folds and resamples."""
+    return generator(seed, Stream.FORK_PREDICTORS, part)
+
+
 def predictor_rows(
     swaps: pd.DataFrame, shards: Sequence[Arrays], of_user: Mapping[str, Floats], seed: int
 ) -> pd.DataFrame:
     """`swaps` is from `candidates`, and `of_user` has their scores by the function's name."""
-    rng = partial(generator, seed, Stream.FORK_PREDICTORS)
-    swaps = swaps.assign(fold=folds_of(swaps["problem"], rng(_Draws.FOLDS)))
-    swaps = swaps.assign(**of_user)
+    swaps = swaps.assign(fold=folds_of(swaps["problem"], draws(seed, Draws.FOLDS)))
     probe = Predictor(
         "probe on y",
         "y, and other problems' branches",
-        partial(probe_scores, shards=shards, rng=rng(_Draws.TRAINING_SWAPS)),
+        partial(probe_scores, shards=shards, rng=draws(seed, Draws.TRAINING_SWAPS)),
         learns_sign=False,
         error_factor=PROBE_ERROR_FACTOR,
     )
-    own = [Predictor(name, "what the function reads", _column(name)) for name in of_user]
-    with_rarer_outcome = problems_with_rarer_outcome(swaps)
+    rows = ranked(swaps, [*SINGLE, probe], of_user, seed, TOO_FEW_CHANGES)
+    return rows.assign(swaps=len(swaps))
 
-    rows = []
-    for predictor in track([*_SINGLE, probe, *own, _RANDOM], "predictors"):
-        estimates, orders = dict.fromkeys(MEASURES, Estimate(np.nan)), ("", "")
-        if with_rarer_outcome >= FOLDS:
-            scores = np.asarray(predictor.scores(swaps), np.float64)
-            found = merit(swaps, scores, rng(_Draws.RESAMPLES), learns_sign=predictor.learns_sign)
-            estimates = {measure: getattr(found, measure) for measure in MEASURES}
-            if predictor is not _RANDOM:
-                orders = found.auroc_order, found.budget_order
-        rows.append(_row(predictor, estimates, *orders))
+
+def ranked(
+    swaps: pd.DataFrame,
+    predictors: Sequence[Predictor],
+    of_user: Mapping[str, Floats],
+    seed: int,
+    too_few: str,
+) -> pd.DataFrame:
+    """A row for each predictor, the user's and random order. `swaps` is as for `merit`.
+
+    If it has a `stratum`, the rows have the matched AUROC too.
+    """
+    swaps = swaps.assign(**of_user)
+    own = [Predictor(name, "what the function reads", column(name)) for name in of_user]
+    with_rarer_outcome = problems_with_rarer_outcome(swaps)
+    rows = [
+        _row(predictor, swaps, seed, is_measured=with_rarer_outcome >= FOLDS)
+        for predictor in track([*predictors, *own, _RANDOM], "predictors")
+    ]
     return pd.DataFrame(rows).assign(
-        swaps=len(swaps),
         forks=int(swaps["significant"].sum()),
         problems=swaps["problem"].nunique(),
-        note=_note(with_rarer_outcome),
+        note=_note(with_rarer_outcome, too_few),
     )
 
 
 def _row(
-    predictor: Predictor, estimates: Mapping[str, Estimate], auroc_order: str, budget_order: str
+    predictor: Predictor, swaps: pd.DataFrame, seed: int, is_measured: bool
 ) -> dict[str, str | float]:
+    estimates = dict.fromkeys(MEASURES, Estimate(np.nan))
+    orders = {"auroc_order": "", "budget_order": ""}
+    if is_matched := "stratum" in swaps:
+        estimates["matched_auroc"], orders["matched_order"] = Estimate(np.nan), ""
+    if is_measured:
+        scores, learns_sign = np.asarray(predictor.scores(swaps), np.float64), predictor.learns_sign
+        found = merit(swaps, scores, draws(seed, Draws.RESAMPLES), learns_sign=learns_sign)
+        estimates = {measure: getattr(found, measure) for measure in MEASURES}
+        orders = {"auroc_order": found.auroc_order, "budget_order": found.budget_order}
+        if is_matched:
+            estimates["matched_auroc"], orders["matched_order"] = matched_auroc(
+                swaps, scores, draws(seed, Draws.RESAMPLES), learns_sign=learns_sign
+            )
     row: dict[str, str | float] = {"predictor": predictor.name, "needs": predictor.needs}
     for measure, estimate in estimates.items():
-        widened = replace(estimate, error=estimate.error * predictor.error_factor)
-        row[measure] = estimate.value
-        row[f"{measure}_low"], row[f"{measure}_high"] = widened.interval or (np.nan, np.nan)
-    return row | {"auroc_order": auroc_order, "budget_order": budget_order}
+        row |= interval_cells(measure, estimate, predictor.error_factor)
+    return row | (dict.fromkeys(orders, "") if predictor is _RANDOM else orders)
 
 
-def _note(with_rarer_outcome: int) -> str:
+def interval_cells(measure: str, estimate: Estimate, error_factor: float) -> dict[str, float]:
+    """The values of the columns `with_interval`."""
+    low, high = replace(estimate, error=estimate.error * error_factor).interval or (np.nan, np.nan)
+    return {measure: estimate.value, f"{measure}_low": low, f"{measure}_high": high}
+
+
+def _note(with_rarer_outcome: int, too_few: str) -> str:
     count = f"The rarer outcome occurs in {with_rarer_outcome} of the problems"
     if with_rarer_outcome < FOLDS:
-        return f"Too few swaps change the answer, or too few leave it. {count}; {FOLDS} are needed."
+        return f"{sentence(too_few)} {count}; {FOLDS} are needed."
     if with_rarer_outcome < STEADY_PROBLEMS:
         return f"{count}. Below {STEADY_PROBLEMS}, the intervals may be too narrow."
     return ""

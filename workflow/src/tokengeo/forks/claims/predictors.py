@@ -1,6 +1,6 @@
-"""Whether the geometry predicts which swaps change the answer."""
+"""Whether the geometry predicts which swaps change the answer, or which steps are forks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ BASELINES = {
     "p2, the charge, entropy and position": PLAIN,
     "p2, the charge, entropy, position and the two tokens": PLAIN + TOKENS,
 }
+TOO_FEW_CHANGES = "too few swaps change the answer, or too few leave it"
 
 
 def problems_with_rarer_outcome(swaps: pd.DataFrame) -> int:
@@ -31,13 +32,18 @@ def problems_with_rarer_outcome(swaps: pd.DataFrame) -> int:
     return min(len(set(problems[significant])), len(set(problems[~significant])))
 
 
-def predicts_significance(swaps: pd.DataFrame, unit: Unit, seed: int) -> Finding:
+def predicts_significance(
+    swaps: pd.DataFrame,
+    unit: Unit,
+    seed: int,
+    baselines: Mapping[str, list[str]] = BASELINES,
+    too_few: str = TOO_FEW_CHANGES,
+) -> Finding:
     """`swaps` is as `ForkEvidence.comparable_swaps`, and `unit` is what its problems count as."""
     significant, problems = swaps["significant"].to_numpy(bool), swaps["problem"].to_numpy()
     with_rarer_outcome = problems_with_rarer_outcome(swaps)
     if with_rarer_outcome < FOLDS:
-        why = "too few swaps change the answer, or too few leave it"
-        return Finding.unmeasured({unit: with_rarer_outcome}, why)
+        return Finding.unmeasured({unit: with_rarer_outcome}, too_few)
 
     features = swaps.assign(
         **{f"log_{name}": np.log(swaps[name]) for name in ("blurriness", "q_norm", "p2", "charge")},
@@ -61,7 +67,7 @@ def predicts_significance(swaps: pd.DataFrame, unit: Unit, seed: int) -> Finding
         estimate=estimate,
         pattern=leads.above(estimate, 0.5, margin=MARGIN),
         against="chance",
-        controls=[added_to(name, columns) for name, columns in BASELINES.items()],
+        controls=[added_to(name, columns) for name, columns in baselines.items()],
         counts={unit: with_rarer_outcome},
     )
 
@@ -71,11 +77,12 @@ def _held_out_scores(
 ) -> Floats:
     # Splines, so that the geometry gains nothing from being a curved function of p2.
     # Each step has a term too, since in completions of one pattern the geometry tells the step.
+    is_plain = ~features.columns.isin(GEOMETRY + TOKENS)
     encoders = [
         ("steps", OneHotEncoder(), features.columns.isin(["step"])),
         ("geometry", StandardScaler(), features.columns.isin(GEOMETRY)),
-        ("plain", SplineTransformer(n_knots=3), features.columns.isin(PLAIN)),
-        ("lines", StandardScaler(), features.columns.isin(PLAIN)),
+        ("plain", SplineTransformer(n_knots=3), is_plain),
+        ("lines", StandardScaler(), is_plain),
         ("tokens", OneHotEncoder(), features.columns.isin(TOKENS)),
     ]
     encoded = ColumnTransformer(encoders).fit_transform(features)

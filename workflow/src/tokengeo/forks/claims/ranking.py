@@ -70,6 +70,35 @@ def merit(
     return Merit(area, rate, recall, *orders)
 
 
+def matched_auroc(
+    swaps: pd.DataFrame, scores: Floats, rng: np.random.Generator, *, learns_sign: bool
+) -> tuple[Estimate, str]:
+    """The share that a fork outranks of the other swaps of its fold and `stratum`, and the order.
+
+    Every fork counts alike, as in the covariate-adjusted AUROC.
+    """
+    is_fork = swaps["significant"].to_numpy(bool)
+    keys = swaps[["fold", "stratum"]].assign(
+        cell=swaps.groupby(["fold", "stratum"]).ngroup(), score=scores
+    )
+    by_tie = keys.groupby(["cell", "score"])
+    tie = by_tie.ngroup().to_numpy()
+    cell, fold = (by_tie[name].first().to_numpy() for name in ("cell", "fold"))
+
+    def measured(weights: Floats) -> tuple[float, str]:
+        forks, others = (np.bincount(tie, weights * side) for side in (is_fork, ~is_fork))
+        in_cell = np.bincount(cell, others)
+        below = others.cumsum() - others / 2 - (in_cell.cumsum() - in_cell)[cell]
+        per_other = forks / np.where(in_cell, in_cell, np.inf)[cell]
+        gains = [np.bincount(fold, per_other * part) for part in (below, in_cell[cell] - below)]
+        in_order, order = _held_out_total(np.column_stack(gains), learns_sign)
+        return _ratio(in_order, np.sum(gains)), order
+
+    value, order = measured(np.ones(len(swaps)))
+    error = pd.Series([measured(w)[0] for w in resamples(swaps["problem"], rng)]).std()
+    return Estimate(value, error, swaps["problem"].nunique(), SHARE), order
+
+
 def _ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else np.nan
 

@@ -70,8 +70,13 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
             store.put(f"{name}_volume", ["greedy_step"], step_volumes[name])
 
 
+def middle_layer(layers: int) -> int:
+    """Where y is read unless the config or the study names a layer."""
+    return (layers + 1) // 2
+
+
 def _default_layer(study: ForkStudy[Any], job: Job, layers: int) -> int:
-    return int(job.record(study.layer)["layer"]) if study.layer else (layers + 1) // 2
+    return int(job.record(study.layer)["layer"]) if study.layer else middle_layer(layers)
 
 
 def _empty_arrays(swaps: int, width: int) -> dict[str, NDArray[Any]]:

@@ -37,8 +37,11 @@ class Questions(Branches, QuestionSource):
         True, description="Whether forced answers stand in where a text marks none."
     )
     sampling: Sampling = Sampling()
+    state_layers: list[Count] | None = Field(
+        None, description="Layers stored at every step, and probed. Null: four, evenly spaced."
+    )
     predictor: str | None = Field(
-        None, description="`FILE.py:FUNCTION` that scores swaps, for the table of predictors."
+        None, description="`FILE.py:FUNCTION` that scores steps, for the table of predictors."
     )
     max_points: Count = Field(4000, description="Seeded cap on the forks that C4 is judged on.")
     steering_shards: Whole = Field(

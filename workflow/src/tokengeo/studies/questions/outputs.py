@@ -7,11 +7,13 @@ import pyarrow as pa
 from tokengeo.forks.conversation import COMPLETION, PREFILL, TURNS
 from tokengeo.forks.curves.outputs import CurveOutputs
 from tokengeo.forks.outputs import ForkOutputs
+from tokengeo.forks.state.outputs import StateOutputs
 from tokengeo.store.outputs import FLAG, TEXT, Column, Record, Table
 
 FOLDER = "models/{model}/questions"
 FORKS = ForkOutputs(FOLDER, problem="question", answer="answer", ranked=True)
 CURVES = CurveOutputs(FORKS)
+STATE = StateOutputs(FORKS)
 
 _PROMPT = Column("prompt", TEXT, "What the model is asked, before any chat template")
 _OPTIONS = Column(

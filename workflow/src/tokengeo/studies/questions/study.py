@@ -3,7 +3,6 @@
 from tokengeo.forks.stages import (
     branch_activations,
     estimate_curves,
-    fork_predictors,
     parse_answers,
     plan_steering,
     sample_continuations,
@@ -34,7 +33,6 @@ STUDY = Study(
         transport.stage(SEARCH),
         plan_steering.stage(SEARCH),
         steer.stage(SEARCH),
-        fork_predictors.stage(SEARCH, lambda config: config.questions.predictor),
         *galleries.DRAWING_STAGES,
     ),
     sections=page.SECTIONS,

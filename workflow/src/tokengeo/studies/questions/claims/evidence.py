@@ -6,13 +6,15 @@ from functools import cached_property
 from tokengeo.forks.claims.evidence import ForkEvidence
 from tokengeo.forks.claims.picture import Picture
 from tokengeo.forks.claims.points import Points
+from tokengeo.forks.state.evidence import CurveEvidence
 
 
 @dataclass(frozen=True)
 class QuestionEvidence:
     """One model's run, under one charge mode."""
 
-    forks: ForkEvidence
+    forks: ForkEvidence  # the swaps, and their flips
+    curves: CurveEvidence
     charge_mode: str
 
     @property
@@ -22,7 +24,7 @@ class QuestionEvidence:
 
     @cached_property
     def points(self) -> Points:
-        """The sampled forks."""
+        """A sample of the flips."""
         return self.forks.points(self.charge_mode)
 
     @cached_property

@@ -9,7 +9,7 @@ from tokengeo.verdicts.claim import Claim, Finding
 def _test(evidence: QuestionEvidence) -> Finding:
     if not evidence.has_points:
         pairs = evidence.forks.sample["pair"].nunique()
-        return Finding.unmeasured({TOKEN_PAIRS: pairs}, "too few swaps change the answer")
+        return Finding.unmeasured({TOKEN_PAIRS: pairs}, "too few swaps flip the answer")
     return concentration(evidence.points)
 
 

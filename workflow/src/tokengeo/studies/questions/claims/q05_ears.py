@@ -8,7 +8,7 @@ from tokengeo.verdicts.claim import Claim, Finding, Unit
 
 def _test(evidence: QuestionEvidence) -> Finding:
     if not evidence.has_points:
-        return Finding.unmeasured({}, "too few swaps change the answer")
+        return Finding.unmeasured({}, "too few swaps flip the answer")
     return ears_beyond_token_pairs(evidence.picture, QUESTIONS.name)
 
 

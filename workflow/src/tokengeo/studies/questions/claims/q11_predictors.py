@@ -1,26 +1,44 @@
-"""Q11: whether blurriness and |q| tell which swaps change a held-out answer, as in C11."""
+"""Q11: whether blurriness and |q| tell which steps of a held-out question are confirmed forks."""
 
-from tokengeo.forks.claims.predictors import predicts_significance
+from dataclasses import replace
+
+from tokengeo.forks.state.claim import predicts_forks
+from tokengeo.forks.state.evidence import SAMPLING_IS_OFF
 from tokengeo.studies.questions.claims.evidence import QuestionEvidence
-from tokengeo.studies.questions.claims.samples import QUESTIONS, SAMPLES
-from tokengeo.verdicts.claim import Claim, Finding
+from tokengeo.studies.questions.claims.samples import QUESTIONS, WITH_CURVES
+from tokengeo.verdicts.claim import Claim, Finding, Unit
+
+WITH_A_FORK = Unit("questions with a fork", QUESTIONS.needed)
 
 
 def _test(evidence: QuestionEvidence) -> Finding:
-    swaps = evidence.forks.comparable_swaps(evidence.charge_mode)
-    return predicts_significance(swaps, QUESTIONS, evidence.forks.seed)
+    curves = evidence.curves
+    if not curves.was_sampled:
+        return replace(Finding.not_applicable(SAMPLING_IS_OFF), needs_premises=False)
+    steps = curves.sampled_steps
+    finding = predicts_forks(steps, evidence.charge_mode, WITH_A_FORK, curves.seed)
+    forks, undecided = int(steps["significant"].sum()), int(steps["undecided"].sum())
+    return replace(
+        finding,
+        needs_premises=False,  # they are about flips
+        details={"steps": len(steps), "forks": forks, "undecided_steps": undecided},
+        remark=(
+            f"of {len(steps):,} sampled steps, {forks:,} are confirmed forks, and {undecided:,} "
+            "others could still be large ones"
+        ),
+    )
 
 
 CLAIM = Claim(
     id="Q11",
-    wording="The geometry predicts which swaps matter",
-    denial="The geometry does not predict which swaps matter",
+    wording="The geometry predicts which steps are forks",
+    denial="The geometry does not predict which steps are forks",
     measure="held-out AUROC",
     bar=(
         "The AUROC must be above 0.5, and the geometry must add more than 0.01 to each plainer "
-        "predictor."
+        "predictor, which also knows what makes a fork easy to confirm."
     ),
     test=_test,
-    samples=(SAMPLES.searched(QUESTIONS),),
+    samples=WITH_CURVES,
     figures=("fork_predictors",),
 )

@@ -46,6 +46,7 @@ def run(job: Job, params: Params) -> None:
     from tokengeo.forks.claims.concentration import ablation_rows
     from tokengeo.forks.claims.evidence import ForkEvidence
     from tokengeo.forks.claims.premises import noise_premise
+    from tokengeo.forks.state.evidence import CurveEvidence
     from tokengeo.studies.questions.claims.evidence import QuestionEvidence
     from tokengeo.studies.questions.claims.flags import flags_of
     from tokengeo.verdicts.claim import Claim, claims_in
@@ -59,11 +60,12 @@ def run(job: Job, params: Params) -> None:
         max_points=params.max_points,
         seed=params.seed,
     )
+    curves = CurveEvidence(job, FORKS, params.seed)
     (other_mode,) = set(CHARGE_MODES) - {params.charge_mode}
     premise = noise_premise(forks.answers)
     by_mode, ablations, pictures, components = {}, [], [], []
     for mode in (params.charge_mode, other_mode):
-        evidence = QuestionEvidence(forks, mode)
+        evidence = QuestionEvidence(forks, curves, mode)
         family = track(claims_in(claims, Claim), f"claims, {mode} charge")
         by_mode[mode] = judge({claim: claim.find(evidence).given(premise) for claim in family})
         if evidence.has_points:
@@ -74,7 +76,8 @@ def run(job: Job, params: Params) -> None:
 
     flags = flags_of(forks.answers)
     verdicts = [
-        with_both_modes(replace(verdict, flags=flags), by_mode)
+        # A claim that needs no premise about flips needs no warning of them.
+        with_both_modes(replace(verdict, flags=flags * verdict.finding.needs_premises), by_mode)
         for verdict in by_mode[params.charge_mode].values()
     ]
     job.write(ABLATIONS, pd.concat(ablations) if ablations else [])

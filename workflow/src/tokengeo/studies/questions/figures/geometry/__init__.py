@@ -1,1 +1,1 @@
-"""Figures of the tables that `judge_questions` and `questions_fork_predictors` store."""
+"""Figures of the tables that the stages of claims, probes and predictors store."""

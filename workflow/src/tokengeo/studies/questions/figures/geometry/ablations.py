@@ -1,4 +1,4 @@
-"""Beside Q4: q at the forks, and what other rotations give in the holonomy's place. The shared
+"""Beside Q4: q at the flips, and what other rotations give in the holonomy's place. The shared
 rotation has one angle everywhere; the other random ones have the holonomy's at each point. One
 inside span(z, v1, v2) shares the holonomy's dependence on the token pair.
 """
@@ -12,7 +12,7 @@ from tokengeo.studies.questions.claims.outputs import ABLATIONS
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    return draw_ablations(table, why_empty="Too few swaps change the answer to draw this.")
+    return draw_ablations(table, why_empty="Too few swaps flip the answer to draw this.")
 
 
 FIGURE: Figure[None] = Figure(place=110, table=ABLATIONS, draw=draw)

@@ -12,7 +12,7 @@ from tokengeo.studies.questions.claims.outputs import PICTURE
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    return draw_ears_and_lines(table, "question", "Too few swaps change the answer to draw this.")
+    return draw_ears_and_lines(table, "question", "Too few swaps flip the answer to draw this.")
 
 
 FIGURE: Figure[None] = Figure(place=105, table=PICTURE, draw=draw)

@@ -1,11 +1,16 @@
-"""Beside Q11: how well each predictor tells, on held-out questions, which swaps change the answer,
-and how many such forks it finds if swaps are tried in its order until a quarter of the branch
-tokens are spent. The dotted line is random order. Intervals resample whole questions.
+"""Beside Q11: how well each predictor tells the confirmed forks of held-out questions from other
+steps, and how many it finds if steps are sampled in its order until a quarter of the tokens are
+spent. Likely alternatives and late steps are confirmed more easily, so the second panel compares
+only steps that were alike in that. The dotted line is random order. Intervals resample questions.
 """
 
-from tokengeo.forks.claims.outputs import predictors_of
+from functools import partial
+
+from tokengeo.forks.state.outputs import SAME_SAMPLES
 from tokengeo.report.figure import Figure
 from tokengeo.report.predictors import draw_predictors
-from tokengeo.studies.questions.outputs import FORKS
+from tokengeo.studies.questions.outputs import STATE
 
-FIGURE: Figure[None] = Figure(place=100, table=predictors_of(FORKS), draw=draw_predictors)
+FIGURE: Figure[None] = Figure(
+    place=100, table=STATE.predictors, draw=partial(draw_predictors, unfair=SAME_SAMPLES)
+)
