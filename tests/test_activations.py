@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from tokengeo.models.activations import last_token_residuals, swap_activations
+from tokengeo.models.activations import last_token_residuals, step_activations, swap_activations
 from tokengeo.models.language_model import LanguageModel, load_pretrained
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.tiny import FAMILIES
@@ -90,3 +90,25 @@ def test_swap_activations_equal_single_passes_and_autograd(models):
         close([found["p1"][index], found["p2"][index]], expected.softmax(-1)[pair])
         rebuilt.log_softmax(-1)[pair].sum().backward()
         close(found["g"][index], unit.grad)
+
+
+def test_step_activations_equal_single_passes_and_keep_the_swaps_geometry(models):
+    model, reference, _ = models
+    prompt, base, steps = list(range(300, 330)), [40, 41, 42, 43, 44], [0, 2, 3]
+    states, found = step_activations(model, prompt, base, steps, [1, 3], 2)
+    whole = single_pass(reference, prompt + base)
+    before = [len(prompt) + step - 1 for step in (*steps, len(base))]
+    for layer, state in zip((1, 3), states, strict=True):
+        close(state, whole.hidden_states[layer][0, before])
+    p = whole.logits[0, before[:-1]].softmax(-1)
+    assert found["top_tokens"].tolist() == p.topk(2).indices.tolist()
+    close(found["top_probabilities"], p.topk(2).values)
+    close(found["entropy"], -(p * p.log()).sum(-1))
+
+    for step, pair, frame in zip(steps, found["top_tokens"].tolist(), found["frame"], strict=True):
+        swap = swap_activations(model, prompt, [*base[:step], pair[0]], [step], pair[1:], 2)
+        y = whole.hidden_states[2][0, len(prompt) + step]
+        rows = *model.embedding[pair], *model.unembedding[pair]
+        vectors = np.array([swap["z"][0], swap["g"][0], y, *rows], float)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        close((frame / lengths) @ (frame / lengths).T, (vectors / lengths) @ (vectors / lengths).T)

@@ -13,6 +13,7 @@ from calibration import (
     move_worlds,
     probe_worlds,
     spelling_worlds,
+    step_worlds,
 )
 from tokengeo.studies.chess import claims as chess_claims
 from tokengeo.studies.questions import claims as question_claims
@@ -27,7 +28,7 @@ CLAIMS = {claim.id: claim for family in FAMILIES for claim in family}
 LARGEST_FAMILY = max(len([c for c in family if not c.descriptive]) for family in FAMILIES)
 HARSHEST_LEVEL = LEVEL / LARGEST_FAMILY
 # These run another claim's test on another task, so that claim's worlds calibrate them too.
-SAME_RULE_AS = {"Q4": "C4", "Q11": "C11", "Q12": "C12"}
+SAME_RULE_AS = {"Q4": "C4", "Q12": "C12"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _cases(claim: AnyClaim) -> list[Case]:
     if evidence := getattr(spelling_worlds, claim.id.lower(), None):
         cases.append(Case(claim, "planted", True, partial(evidence, planted=True)))
         cases.append(Case(claim, "null", False, partial(evidence, planted=False)))
-    for module in (fork_worlds, probe_worlds, move_worlds, spelling_worlds):
+    for module in (fork_worlds, probe_worlds, move_worlds, spelling_worlds, step_worlds):
         for place, (world, evidence) in enumerate(getattr(module, claim.id, {}).items()):
             cases.append(Case(claim, world, place == 0 or world in ALSO_TRUE, evidence))
     return cases
