@@ -70,7 +70,7 @@ def run(tmp_path_factory):
     sampling = {"budget": 10}
     settings = {"answer": "(.)", "top_k": 3, "noise_floor_share": 1, "sampling": sampling}
     folder = tmp_path_factory.mktemp("results") / "default"
-    last = "questions_summary", "questions_fork_predictors", "questions_explorer_data"
+    last = "questions_summary", "questions_explorer_data"
     in_process.run(graph_of(SometimesTask(2), steering_shards=0, **settings), folder, *last)
     return open_run(folder)
 
@@ -85,8 +85,6 @@ def test_a_run_leaves_them_out_of_its_rates(run):
 
     summary = read_record(run.folder / "models/m/questions/summary.json")
     assert summary["swaps"]["compared"] == len(compared)
-    (name,) = (name for name in run.names("m") if name.endswith("fork_predictors"))
-    assert set(run.table(name, "m")["swaps"]) == {(compared["rank"] == 2).sum()}
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Q4, Q11, Q12 and the fork predictors, as stages of a run."""
+"""Q4, Q11, Q12, the states and the fork predictors, as stages of a run."""
 
 import json
 import shutil
@@ -13,17 +13,16 @@ from in_process import check_jobs, graph_for
 
 from tokengeo.config.loading import merged, parse_config
 from tokengeo.errors import UserError
-from tokengeo.forks.claims.candidates import candidates
 from tokengeo.forks.claims.evidence import ForkEvidence
-from tokengeo.forks.claims.outputs import predictors_of
 from tokengeo.forks.task import Reading
+from tokengeo.notebook.datasets import open_shards
 from tokengeo.pipeline.job import Job
 from tokengeo.store.arrays import Arrays, write_arrays
 from tokengeo.store.files import read_record
-from tokengeo.store.tables import read_table
+from tokengeo.store.tables import read_table, read_tables, write_table
 from tokengeo.studies.questions.claims.flags import flags_of
 from tokengeo.studies.questions.claims.outputs import ABLATIONS, VERDICTS
-from tokengeo.studies.questions.outputs import FORKS
+from tokengeo.studies.questions.outputs import CURVES, FORKS, STATE
 from tokengeo.studies.questions.search import SEARCH
 from tokengeo.studies.questions.study import STUDY
 from tokengeo.studies.registry import Config
@@ -47,7 +46,7 @@ CONFIG = {
     "holonomy": {"keep_disagreements": True, "charge": "frozen"},
     "plots": {"dpi": 20},
 }
-PREDICTORS = predictors_of(FORKS)
+PREDICTORS = STATE.predictors
 DRAWING = "questions_geometry_figures"
 
 
@@ -87,23 +86,51 @@ def run_stage(graph, folder, name, **settings):
 
 
 def analyse(graph, folder, task):
-    """Read the answers with that task, and return the verdicts by id and the predictors' job."""
+    """Read the answers with that task, and return the verdicts by id and their job."""
     run_stage(graph, folder, "questions_parse_answers/m", task=task)
     run_stage(graph, folder, "questions_transport/m")
+    run_stage(graph, folder, "questions_probe_curves/m")
     judging = run_stage(graph, folder, "judge_questions/m", task=task)
-    predicting = run_stage(graph, folder, "questions_fork_predictors/m")
+    run_stage(graph, folder, "questions_fork_predictors/m")
     run_stage(graph, folder, f"{DRAWING}/m")
-    return {c["id"]: c for c in read_record(judging.outputs[VERDICTS])["claims"]}, predicting
+    return {c["id"]: c for c in read_record(judging.outputs[VERDICTS])["claims"]}, judging
 
 
 def stored(folder, declared):
     return read_table(folder / declared.path.format(model="m", shard="0000"))
 
 
+def bases_in(folder):
+    return read_tables(sorted(folder.glob("models/m/questions/completions/*.greedy.parquet")))
+
+
+def plant_curves(folder, fork_share):
+    """Random weights give no forks to confirm, so these tables stand for the estimator's."""
+    rng, curve, alternatives = np.random.default_rng(0), [], []
+    interval = {"low": 0.0, "high": 1.0}
+    for base in bases_in(folder).itertuples():
+        for step in range(len(base.tokens) + 1):
+            place = {"question": base.question, "step": step, **interval}
+            own = rng.random() if step < len(base.tokens) else 1
+            curve += [
+                place | {"answer": a, "probability": p} for a, p in (("a", own), ("b", 1 - own))
+            ]
+            if step < len(base.tokens):
+                drawn = {"samples": step % 4, "mean_tokens": 3.0, "size": 0.5}
+                is_fork = bool(drawn["samples"] and rng.random() < fork_share)
+                found = {"fork": is_fork, "differs_in_answering": False}
+                other = {"token": base.runner_up[step], "probability": base.p2[step]}
+                alternatives.append(place | other | drawn | found)
+    for declared, rows in ((CURVES.curve, curve), (CURVES.alternatives, alternatives)):
+        write_table(folder / declared.path.format(model="m"), declared, rows)
+    return pd.DataFrame(alternatives).query("samples > 0")
+
+
 @pytest.fixture(scope="module")
 def searched(tmp_path_factory):
     folder = tmp_path_factory.mktemp("questions") / "results/asked"
-    in_process.run(graph_of(), folder, "questions_steer", "questions_transport")
+    rules = "questions_steer", "questions_transport", "questions_step_geometry"
+    in_process.run(graph_of(), folder, *rules)
     return folder
 
 
@@ -113,14 +140,16 @@ def folder(searched, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_runners_up_alone_are_judged_and_ranked(folder, tmp_path):
+def test_flips_of_the_runners_up_and_confirmed_forks_are_judged_apart(folder, tmp_path):
+    sampled = plant_curves(folder, fork_share=0.5)
     own, copy = tmp_path / "own.py", str(tmp_path / "seen")
     own.write_text(f"def score(swaps):\n    swaps.to_parquet({copy!r})\n    return -swaps.p2\n")
     verdicts, job = analyse(graph_of(predictor=f"{own}:score"), folder, ParityTask())
     assert list(verdicts) == ["Q4", "Q5", "Q11", "Q12"]
     assert list(verdicts["Q11"]["charge_modes"]) == ["frozen", "varying"]
     assert all(verdicts[claim]["value"] is not None for claim in ("Q4", "Q11", "Q12"))
-    assert all(verdict["flags"] for verdict in verdicts.values())
+    assert [claim for claim, verdict in verdicts.items() if not verdict["flags"]] == ["Q11"]
+    assert verdicts["Q11"]["details"]["forks"] == sampled["fork"].sum()
     p_values = [
         max(v["pattern_p"], *(null["p"] or 0 for null in v["nulls"]))
         if v["pattern_appears"] is not None
@@ -133,26 +162,83 @@ def test_the_runners_up_alone_are_judged_and_ranked(folder, tmp_path):
         assert shares[mode, "the holonomy"] == verdict["value"]
 
     holonomy = stored(folder, FORKS.holonomy)
-    runners_up = holonomy.query("rank == 2")
     assert holonomy.query("rank == 3")["significant"].any()
     assert set(holonomy.query("used")["rank"]) == {2}
     table = stored(folder, PREDICTORS).set_index("predictor")
-    assert set(table["swaps"]) == {len(runners_up)}
-    assert set(table["forks"]) == {runners_up["significant"].sum()}
+    assert set(table["steps"]) == {len(sampled)}
+    assert set(table["forks"]) == {sampled["fork"].sum()}
+    overall = 1000 * sampled["fork"].sum() / (3 * sampled["samples"].sum())
+    assert table.loc["random order", "forks_per_1000_tokens"] == pytest.approx(overall)
+    assert table.filter(like="layer", axis=0)["matched_auroc"].count() == 2 * 4
+    assert stored(folder, STATE.curve_probe)["layer"].dropna().tolist() == [1, 2, 3, 4]
     assert table.loc[f"{own}:score", "auroc"] == pytest.approx(table.loc["p2", "auroc"])
 
     forks = ForkEvidence(job=job, study=SEARCH, task=None, use_forced=True, max_points=99, seed=0)
-    assert set(forks.comparable_swaps("frozen")["rank"]) == set(forks.sample["rank"]) == {2}
-    branches = job.table(FORKS.swaps).query("rank == 2")
-    spent = branches["tokens"].map(len) - branches["step"]
-    assert candidates(forks)["branch_tokens"].tolist() == spent.tolist()
+    assert set(forks.sample["rank"]) == {2}
     seen = pd.read_parquet(copy)
-    assert seen["branch_token"].tolist() == branches["piece"].tolist()
+    assert seen["token2"].tolist() == sampled["token"].tolist()
+    bases = bases_in(folder).set_index("question").loc[seen["problem"]]
+    pieces = [own[step] for own, step in zip(bases["runner_up_pieces"], seen["step"], strict=True)]
+    assert seen["branch_token"].tolist() == pieces
     assert set(seen) == {
         *("problem", "step", "token1", "token2", "p1", "p2", "entropy", "blurriness"),
         *("q_norm_varying", "q_norm_frozen"),
         *("greedy_token", "branch_token", "greedy_text", "greedy_length"),
     }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", ["embedding", "unembedding"])
+def test_a_steps_geometry_is_that_of_its_swap(folder, rows):
+    run_stage(graph_of(), folder, "questions_transport/m", rows=rows)
+    run_stage(graph_of(), folder, "questions_step_geometry/m", rows=rows)
+    swaps = stored(folder, FORKS.holonomy).query("rank == 2")
+    steps = swaps[["question", "step"]].merge(stored(folder, STATE.geometry))
+    assert len(steps) == len(swaps) > 50
+    for name in ("token1", "token2", "p1", "p2", "charge", "blurriness"):
+        np.testing.assert_allclose(steps[name], swaps[name], rtol=1e-3)
+    for name in ("q_norm_varying", "q_norm_frozen"):
+        np.testing.assert_allclose(steps[name], swaps[f"{name}_greedy"], rtol=1e-3)
+
+
+@pytest.mark.slow
+def test_the_state_after_a_token_is_its_swaps_residual_and_outlasts_the_budget(folder):
+    states, swaps = (
+        open_shards(sorted(folder.glob(f"models/m/questions/activations/{kind}/*.zarr")))
+        for kind in ("steps", "branch")
+    )
+    places = pd.MultiIndex.from_arrays([states["question"].values, states["step"].values])
+    rows = places.get_indexer(
+        list(zip(swaps["question"].values, swaps["step"].values + 1, strict=True))
+    )
+    restored = (states["layer_2"] * states["rms"].sel(layer=2)).values
+    np.testing.assert_allclose(restored[rows], swaps["y_greedy"], rtol=1e-3, atol=1e-3)
+
+    other = graph_of(sampling={"budget": 7, "temperature": 0.5})
+    assert not in_process.pending(other, folder, "questions_step_geometry")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "changes",
+    [{"base": "sampled", "state_layers": []}, {"steps": "sentences", "state_layers": [3]}],
+    ids=str,
+)
+def test_any_base_and_steps_reach_the_predictors(tmp_path, changes):
+    small = {"count": 3, "answer": "(.)", "steering_shards": 0, "sampling": {"budget": 10}}
+    folder = tmp_path / "results/asked"
+    in_process.run(graph_of(**small, **changes), folder, "gather_claims", DRAWING)
+    sampled = stored(folder, CURVES.alternatives).query("samples > 0")
+    table = stored(folder, PREDICTORS)
+    assert set(table["steps"]) == {sampled.groupby(["question", "step"]).ngroups} != {0}
+    probes = [name for name in table["predictor"] if name.startswith("fork probe")]
+    assert probes == [f"fork probe, layer {layer}" for layer in changes["state_layers"]]
+
+
+def test_a_layer_that_the_model_lacks_is_found_before_any_job():
+    graph = graph_of(state_layers=[5, 1])
+    with pytest.raises(UserError, match="state_layers is 5, and the model has layers 1 to 4"):
+        check_jobs(graph, [graph["questions_step_states/m/0000"]])
 
 
 @pytest.mark.slow
@@ -172,9 +258,11 @@ def test_a_third_token_that_ties_with_the_runner_up_is_not_steered(folder):
 
 @pytest.mark.slow
 def test_no_forks_and_no_steering_give_honest_outcomes(folder):
+    plant_curves(folder, fork_share=0)
     verdicts, _ = analyse(graph_of(steering_shards=0), folder, ParityTask(answers=1))
     assert [v["outcome"] for v in verdicts.values()] == [*["inconclusive"] * 3, "not applicable"]
     assert "questions.steering_shards" in verdicts["Q12"]["reason"]
+    assert verdicts["Q11"]["reason"].startswith("Too few forks are confirmed")
     assert stored(folder, ABLATIONS).empty
     assert stored(folder, PREDICTORS)["auroc"].isna().all()
 
@@ -187,16 +275,20 @@ def test_a_run_with_no_swap_at_all_reaches_its_verdicts_and_figures(tmp_path):
     assert [(c["id"], c["model"], c["outcome"]) for c in claims] == [
         (name, "m", "inconclusive") for name in ("Q4", "Q5", "Q11", "Q12")
     ]
-    assert set(stored(folder, PREDICTORS)["swaps"]) == {0}
+    assert set(stored(folder, PREDICTORS)["steps"]) == {0}
 
 
 @pytest.mark.slow
-def test_a_new_or_edited_predictor_reruns_only_its_table_and_figure(folder, tmp_path):
-    rules, own = ("gather_claims", DRAWING), tmp_path / "own.py"
-    in_process.run(graph_of(), folder, *rules)
+def test_without_sampling_q11_says_so_and_a_predictor_reruns_only_its_own(folder, tmp_path):
+    rules, own, off = ("gather_claims", DRAWING), tmp_path / "own.py", {"budget": 0}
+    in_process.run(graph_of(sampling=off), folder, *rules)
+    (q11,) = (c for c in json.loads((folder / "claims.json").read_text()) if c["id"] == "Q11")
+    assert q11["outcome"] == "not applicable"
+    notes = [stored(folder, table)["note"][0] for table in (PREDICTORS, STATE.curve_probe)]
+    assert all("questions.sampling.budget" in text for text in (q11["reason"], *notes))
     for column in ("p1", "p2"):
         own.write_text(f"def score(swaps):\n    return swaps.{column}\n")
-        graph = graph_of(predictor=f"{own}:score")
+        graph = graph_of(predictor=f"{own}:score", sampling=off)
         pending = in_process.pending(graph, folder, *rules)
         assert pending.keys() == {"questions_fork_predictors/m", f"{DRAWING}/m"}
         in_process.run(graph, folder, *rules)
@@ -226,23 +318,28 @@ def test_the_plan_names_the_keys_that_limit_each_claim():
         "Q12 needs 20 questions, and can expect 12 at best. "
         "Raise questions.count and questions.steering_shards.",
     ]
+    for key, value, expected in (("shards", 1, 12), ("budget", 0, 0)):
+        assert STUDY.shortfalls(graph_of(steering_shards=2, sampling={key: value}).config) == [
+            f"Q11 needs 20 questions, and can expect {expected} at best. "
+            f"Raise questions.sampling.{key}."
+        ]
 
 
 @pytest.mark.parametrize(
-    ("forks", "checked", "noisy", "forced", "warning"),
+    ("flips", "checked", "noisy", "forced", "warning"),
     [
         (40, 20, 1, 20, None),
         (0, 0, 0, 100, None),
         (40, 20, 3, 0, "15.0% of the steps checked with no swap at all, against 40.0%"),
         (40, 0, 0, 0, "questions.noise_floor_share"),
-        (40, 20, 0, 30, "At 75% of the forks"),
+        (40, 20, 0, 30, "At 75% of the flips"),
     ],
 )
-def test_forks_that_may_be_noise_or_forcing_are_flagged(forks, checked, noisy, forced, warning):
+def test_flips_that_may_be_noise_or_forcing_are_flagged(flips, checked, noisy, forced, warning):
     swap = np.arange(100)
     answers = pd.DataFrame(
         {
-            "significant": swap < forks,
+            "significant": swap < flips,
             "noise_checked": swap < checked,
             "noise_changed": swap < noisy,
             "basis": np.where(swap < forced, "forced", "parsed"),

@@ -27,7 +27,7 @@ QUESTION_VERDICTS = [
     "gather_claims",
     "report_page",
 ]
-QUESTION_PREDICTORS = ["questions_*predictors*"]
+QUESTION_PREDICTORS = ["questions_*predictors*", "questions_probe_curves/*"]
 QUESTION_HOLONOMY = [
     "questions_transport/*",
     "questions_summary/*",
@@ -39,7 +39,8 @@ SAMPLING = [
     "questions_estimate_curves/*",
     "questions_explorer_data/*",
     "questions_summary/*",
-    "report_page",
+    *QUESTION_PREDICTORS,
+    *QUESTION_VERDICTS,
 ]
 QUESTION_ANSWERS = ["questions_parse_answers/*", "grade_answers/*", *SAMPLING, *QUESTION_HOLONOMY]
 MEANING = ["define_tokens/*", "compare_definitions/*", *SPELLING]
@@ -71,7 +72,11 @@ def jobs(patterns):
         ({"resources": {"threads": 2, "side_by_side": 2, "batch_size": 7, "cache_gb": 9}}, []),
         ({"models": {"llama": {"gpus": 4, "device": "cpu"}}}, []),
         ({"seeds": {"games": 0, "probe_splits": 0, "controls": 0}}, ["report_page"]),
-        ({"holonomy": {"epsilon": 0.01}}, [*HOLONOMY, *QUESTION_HOLONOMY]),
+        ({"holonomy": {"epsilon": 0.01}}, [*HOLONOMY, *QUESTION_HOLONOMY, "*step_geometry/*"]),
+        (
+            {"questions": {"state_layers": [2]}},
+            ["questions_step_*", *QUESTION_PREDICTORS, *QUESTION_VERDICTS],
+        ),
         ({"questions": {"sampling": {"temperature": 0.5}}}, ["questions_sample_*", *SAMPLING[1:]]),
         ({"questions": {"answer": r"(\w+)"}}, ["read_questions/*", *QUESTION_ANSWERS]),
         ({"stockfish": {"nodes": 5}}, ["score_moves/*", "score_legal_moves", *TABLES]),
@@ -127,7 +132,11 @@ def own_source(finished, monkeypatch):
     [
         ("moves/answers.py", [*ANSWERS, "read_questions/*", *QUESTION_ANSWERS]),
         ("forks/thinking.py", [*ANSWERS, "read_questions/*", *QUESTION_ANSWERS]),
-        ("geometry/derivation.py", [*HOLONOMY, *QUESTION_HOLONOMY]),
+        ("geometry/derivation.py", [*HOLONOMY, *QUESTION_HOLONOMY, "*step_geometry/*"]),
+        (
+            {"questions": {"state_layers": [2]}},
+            ["questions_step_*", *QUESTION_PREDICTORS, *QUESTION_VERDICTS],
+        ),
         (
             "verdicts/statistics.py",
             [*TABLES, *PREDICTORS, *QUESTION_VERDICTS, *QUESTION_PREDICTORS, "judge_spelling/*"],
