@@ -1,6 +1,6 @@
 """Print how often the tables of predictors show an effect where only dull explanations are true.
 
-./run python benchmarks/fork_predictors.py [--seeds 100] [swaps] [steps] [curves]
+./run python benchmarks/fork_predictors.py [--seeds 100] [swaps] [steps] [curves] [sampler]
 """
 
 import argparse
@@ -24,6 +24,11 @@ TABLES = {
     "steps": (
         lambda world, seed: world.predictor_rows(),
         (step_worlds.the_sampler_only,),
+        {"auroc": 0.5, "matched_auroc": 0.5},
+    ),
+    "sampler": (
+        lambda world, seed: world.predictor_rows(),
+        (step_worlds.the_real_sampler_only,),
         {"auroc": 0.5, "matched_auroc": 0.5},
     ),
     "curves": (
@@ -50,7 +55,7 @@ def summary(rows: pd.DataFrame, by_chance: dict[str, float]) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(TABLES))
+    parser.add_argument("tables", nargs="*", default=["swaps", "steps", "curves"])
     parser.add_argument("--seeds", type=int, default=100, help="per world")
     arguments = parser.parse_args()
     for name in arguments.tables:

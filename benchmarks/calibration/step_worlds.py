@@ -1,18 +1,24 @@
 """Synthetic steps whose forks a sampler confirms only in part, for Q11 and the predictors."""
 
+from collections import Counter
 from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import entr, expit
 
 from calibration.predictor_worlds import Residuals
 from tokengeo.forks.claims.ranking import folds_of
+from tokengeo.forks.curves.allocation import next_starts
+from tokengeo.forks.curves.base import Base, Sample, Step
+from tokengeo.forks.curves.estimate import estimate
 from tokengeo.forks.state.evidence import KEYS, sampled_steps
 from tokengeo.forks.state.predictors import candidate_steps, step_predictor_rows
+from tokengeo.models.backends.protocol import Candidate
 
 QUESTIONS, STEPS, TOKENS, WIDTH, LAYER = 80, 30, 12, 24, 1
+ANSWERS, BUDGET = "ABC", 200
 
 
 @dataclass(frozen=True)
@@ -28,14 +34,53 @@ class World:
     def predictor_rows(self):
         unprobed = pd.DataFrame(columns=[*KEYS, "layer", "probability"])
         steps = candidate_steps(self.sampled_steps, self.states, unprobed)
-        return step_predictor_rows(steps, self.shards, [LAYER], {}, self.seed)
+        known = {}
+        if "true_entropy" in steps:
+            known["the true curve's entropy before the step"] = steps["true_entropy"].to_numpy()
+        return step_predictor_rows(steps, self.shards, [LAYER], known, self.seed)
 
 
-def _world(rng, effect_of):
+def _imitated_sampler(steps, rng):
+    """It is quick. It confirms few forks of unlikely or early steps, and spends more on forks."""
+    samples = rng.poisson(600 * steps["p2"] / np.sqrt(steps["left"]))
+    is_fork = steps["is_real"] & (rng.random(len(steps)) < 1 - np.exp(-((samples / 12) ** 2)))
+    found = {
+        "samples": samples * np.where(is_fork, 2, 1),
+        "high": np.minimum(1, 0.5 * steps["is_real"] + 1 / np.sqrt(1 + samples)),
+        "fork": is_fork,
+    }
+    return pd.DataFrame(found), pd.DataFrame({"curve_entropy": rng.random(len(steps))})
+
+
+def _real_sampler(steps, rng):
+    """The product's own. After a real fork's other token, the answer is the least likely one."""
+    found, entropies = [], []
+    for _, own in steps.groupby("problem"):
+        curve, others = [np.eye(len(ANSWERS))[0]], []
+        for p2, is_real in own[["p2", "is_real"]].to_numpy()[::-1]:
+            others.insert(0, np.eye(len(ANSWERS))[curve[0].argmin()] if is_real else curve[0])
+            curve.insert(0, (1 - p2) * curve[0] + p2 * others[0])
+        listed = (Step(s.step, 1 - s.p2, (Candidate(1, s.p2),)) for s in own.itertuples())
+        base, samples = Base(tuple(listed), own["length"].iloc[0], ANSWERS[0]), []
+        while starts := next_starts(base, samples, BUDGET * base.length):
+            for start in starts:
+                chances = (curve if start.token is None else others)[start.step]
+                answer = ANSWERS[rng.choice(len(ANSWERS), p=chances)]
+                samples.append(Sample(start, answer, base.length - base.steps[start.step].place))
+        estimated, drawn = estimate(base, samples), Counter(sample.start for sample in samples)
+        found += [(drawn[c.other], c.high, c.is_fork) for c in estimated.contrasts]
+        both = (entr(each[:-1]).sum(axis=1) for each in (estimated.probability, curve))
+        entropies += zip(*both, strict=True)
+    return (
+        pd.DataFrame(found, columns=["samples", "high", "fork"]),
+        pd.DataFrame(entropies, columns=["curve_entropy", "true_entropy"]),
+    )
+
+
+def _world(rng, effect_of, sampler=_imitated_sampler):
     """`effect_of` gives the log odds of a real fork, from the steps.
 
-    Blurriness and the state both tell what the sampler favours. Few forks of other steps are
-    confirmed, and a real fork draws more samples.
+    Blurriness and the state both tell what the sampler favours.
     """
     problem = np.arange(QUESTIONS).repeat(STEPS)
     count, lengths = len(problem), rng.integers(60, 400, QUESTIONS)
@@ -62,24 +107,15 @@ def _world(rng, effect_of):
     is_real = rng.random(count) < expit(
         effect_of(steps) + rng.normal(size=QUESTIONS)[problem] - 2.5
     )
-    effort = 600 * p2 / np.sqrt(left)
-    y[:, 1] += np.log(effort)
-    samples = rng.poisson(effort)
-    is_fork = is_real & (rng.random(count) < 1 - np.exp(-((samples / 12) ** 2)))
-    alternatives = steps[KEYS].assign(
-        probability=p2,
-        samples=samples * np.where(is_fork, 2, 1),
-        mean_tokens=left,
-        high=np.minimum(1, 0.5 * is_real + 1 / np.sqrt(1 + samples)),
-        fork=is_fork,
-    )
-    states = steps[KEYS].assign(
-        shard=0, row=np.arange(count), fold=folds_of(problem, rng), curve_entropy=rng.random(count)
-    )
-    ends = states.groupby("problem").tail(1).assign(step=lengths, curve_entropy=0.0)
+    y[:, 1] += np.log(p2 / np.sqrt(left))
+    found, entropies = sampler(steps.assign(is_real=is_real, left=left), rng)
+    alternatives = steps[KEYS].assign(probability=p2, mean_tokens=left).join(found)
+    states = steps[KEYS].assign(shard=0, row=np.arange(count), fold=folds_of(problem, rng))
+    ends = states.groupby("problem").tail(1).assign(step=lengths)
+    states = pd.concat([states.join(entropies), ends]).fillna(0)
     return World(
         sampled_steps(alternatives).merge(steps, on=KEYS),
-        pd.concat([states, ends]).sort_values(KEYS, ignore_index=True),
+        states.sort_values(KEYS, ignore_index=True),
         [Residuals(y.astype(np.float32))],
         seed=int(rng.integers(2**31)),
     )
@@ -105,6 +141,11 @@ def tokens_only(rng):
 def the_sampler_only(rng):
     """Forks lie anywhere, and are confirmed where the sampler looked."""
     return _world(rng, lambda steps: 0)
+
+
+def the_real_sampler_only(rng):
+    """The same with the product's sampler, which is too slow for the tests."""
+    return _world(rng, lambda steps: 0, _real_sampler)
 
 
 def _for_claims(world):
