@@ -13,6 +13,7 @@ from in_process import check_jobs, graph_for
 
 from tokengeo.config.loading import merged, parse_config
 from tokengeo.errors import UserError
+from tokengeo.forks.claims.candidates import candidates
 from tokengeo.forks.claims.evidence import ForkEvidence
 from tokengeo.forks.task import Reading
 from tokengeo.notebook.datasets import open_shards
@@ -86,14 +87,15 @@ def run_stage(graph, folder, name, **settings):
 
 
 def analyse(graph, folder, task):
-    """Read the answers with that task, and return the verdicts by id and their job."""
-    run_stage(graph, folder, "questions_parse_answers/m", task=task)
+    """Read the answers with that task, and return the verdicts by id and a job with their inputs."""
+    parsing = run_stage(graph, folder, "questions_parse_answers/m", task=task)
     run_stage(graph, folder, "questions_transport/m")
     run_stage(graph, folder, "questions_probe_curves/m")
     judging = run_stage(graph, folder, "judge_questions/m", task=task)
     run_stage(graph, folder, "questions_fork_predictors/m")
     run_stage(graph, folder, f"{DRAWING}/m")
-    return {c["id"]: c for c in read_record(judging.outputs[VERDICTS])["claims"]}, judging
+    verdicts = {c["id"]: c for c in read_record(judging.outputs[VERDICTS])["claims"]}
+    return verdicts, replace(judging, inputs=judging.inputs | parsing.inputs)
 
 
 def stored(folder, declared):
@@ -174,7 +176,15 @@ def test_flips_of_the_runners_up_and_confirmed_forks_are_judged_apart(folder, tm
     assert table.loc[f"{own}:score", "auroc"] == pytest.approx(table.loc["p2", "auroc"])
 
     forks = ForkEvidence(job=job, study=SEARCH, task=None, use_forced=True, max_points=99, seed=0)
-    assert set(forks.sample["rank"]) == {2}
+    assert set(forks.comparable_swaps("frozen")["rank"]) == set(forks.sample["rank"]) == {2}
+    branches = job.table(FORKS.swaps).query("rank == 2")
+    spent = branches["tokens"].map(len) - branches["step"]
+    assert candidates(forks)["branch_tokens"].tolist() == spent.tolist()
+    answers = stored(folder, FORKS.answers).astype({"significant": "boolean"})
+    not_compared = holonomy.assign(significant=answers["significant"].where(holonomy["step"] > 0))
+    write_table(job.path(FORKS.holonomy), FORKS.holonomy, not_compared)
+    assert len(candidates(replace(forks))) == (branches["step"] > 0).sum() < len(branches)
+
     seen = pd.read_parquet(copy)
     assert seen["token2"].tolist() == sampled["token"].tolist()
     bases = bases_in(folder).set_index("question").loc[seen["problem"]]
