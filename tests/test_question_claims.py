@@ -87,7 +87,7 @@ def run_stage(graph, folder, name, **settings):
 
 
 def analyse(graph, folder, task):
-    """Read the answers with that task, and return the verdicts by id and a job with their inputs."""
+    """Read the answers with that task. Returns the verdicts by id, and a job with their inputs."""
     parsing = run_stage(graph, folder, "questions_parse_answers/m", task=task)
     run_stage(graph, folder, "questions_transport/m")
     run_stage(graph, folder, "questions_probe_curves/m")

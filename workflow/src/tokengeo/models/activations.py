@@ -113,7 +113,7 @@ def _at_top_pair(model: LanguageModel, z: Tensor, y: Tensor) -> dict[str, NDArra
         "entropy": entropy.cpu().double().numpy(),
         # Blurriness and |q| depend only on lengths and angles. So the vectors of `FRAME` are kept
         # in an orthonormal basis of their span, which takes 49 numbers at any width.
-        "frame": np.linalg.qr(np.stack(vectors, -1, dtype=float), "r").mT,
+        "frame": np.asarray(np.linalg.qr(np.stack(vectors, -1, dtype=float), "r")).mT,
     }
 
 

@@ -92,7 +92,7 @@ def matched_auroc(
         per_other = forks / np.where(in_cell, in_cell, np.inf)[cell]
         gains = [np.bincount(fold, per_other * part) for part in (below, in_cell[cell] - below)]
         in_order, order = _held_out_total(np.column_stack(gains), learns_sign)
-        return _ratio(in_order, np.sum(gains)), order
+        return _ratio(in_order, float(np.sum(gains))), order
 
     value, order = measured(np.ones(len(swaps)))
     error = pd.Series([measured(w)[0] for w in resamples(swaps["problem"], rng)]).std()

@@ -26,7 +26,7 @@ from tokengeo.verdicts.statistics import Estimate, Floats, bootstrap
 
 MAX_TRAINING_STATES = 4000  # 0.08 GB at width 5,120
 LEAST_PROBLEMS, LEAST_FOLDS = 10, 3  # a fold to test on, one to tune on and one to train on
-PENALTIES = 10.0 ** np.arange(-2, 4)  # for each training state
+PENALTIES = np.logspace(-2, 3, 6)  # for each training state
 _POSITION, _ENTROPY = ["share_written", "log_step"], ["entropy", "mean_entropy"]
 BOTH = "position and entropy"
 BASELINES = {"position": _POSITION, "entropy": _ENTROPY, BOTH: _POSITION + _ENTROPY}
@@ -134,14 +134,14 @@ def _probe(
 
 
 def _tuned_ridge(
-    x: Features, y: Floats, folds: NDArray[np.intp], penalties: Floats
+    x: Features, y: Floats, folds: NDArray[np.intp], penalties: NDArray[np.floating]
 ) -> tuple[Floats, Floats]:
     """Weights and a bias for each column of y, with the penalty that is best on a left-out fold.
 
     The steps of one problem are far from independent, so no fixed penalty would do.
     """
 
-    def fitted(rows: NDArray[np.bool_], targets: Floats, penalty: Floats) -> Ridge:
+    def fitted(rows: NDArray[np.bool_], targets: Floats, penalty: NDArray[np.floating]) -> Ridge:
         return Ridge(penalty * rows.sum(), solver="cholesky").fit(x[rows], targets[rows])
 
     each_repeated = y.repeat(len(penalties), axis=1)
