@@ -18,7 +18,7 @@ def test_a_term_is_explained_once_in_its_longest_form_and_only_as_a_whole_word()
     first = explain("Significant swaps <b>swap</b> a quiet token, and swap nearly.")
     assert explained(first) == [("significant-swap", "Significant swaps"), ("swap", "swap")]
     assert "&lt;b&gt;" in first
-    assert explained(explain("A fork has a branch.")) == [("branch", "branch")]
+    assert explained(explain("A significant point has a branch.")) == [("branch", "branch")]
 
 
 def test_no_form_belongs_to_two_terms():

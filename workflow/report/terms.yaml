@@ -1,5 +1,28 @@
 # The report explains these words where they appear, and docs/glossary.md is made from them.
 # `also` lists other forms of a term. Plurals in -s and a capital first letter need no entry.
+Curves and forks:
+  - term: answer curve
+    also: [curve]
+    meaning: At each step of a completion, the chance of each final answer if the text so far is kept and the model samples the rest. It starts at what the model answers in general, and ends at this completion's own answer.
+  - term: base completion
+    meaning: The completion along which an answer curve is sampled. It is the greedy one, a sampled one, or a text of your own. Only the greedy one has swaps.
+  - term: step
+    meaning: A place in a completion, counted in the tokens before it. A curve has a step at every token, or only at the start of every sentence.
+  - term: fork
+    meaning: A step at which sampling confirms that another token, or another sentence, leads to other answers. Giving no answer more often does not make one. The chess study samples nothing, and goes by significant swaps.
+  - term: size of a fork
+    also: [size of the forks]
+    meaning: The total variation between the answers that follow its two sides, among the samples that give one. At 0.3, three in ten of them would have to change their answer for the sides to agree.
+  - term: confirmed
+    also: [confirm]
+    meaning: Shown by samples to differ by more than chance, allowing for the many steps that are tried. Few samples confirm only large differences, so a step that is not confirmed may still matter.
+  - term: settled
+    also: [settle]
+    meaning: An answer is settled from the step after which its curve stays at 0.9 or more.
+  - term: flip
+    meaning: A swap after which the greedy answer to a question is another one. That compares one text with one text, so it is often chance. It is a fork only if sampling confirms it.
+  - term: total variation
+    meaning: The distance between two distributions, from 0 if they are equal to 1 if they share no outcome.
 Swaps:
   - term: greedy
     meaning: The greedy completion is the text that a model writes when it always takes its likeliest next token.
@@ -13,11 +36,11 @@ Swaps:
     also: [branches]
     meaning: The completion that follows a swap.
   - term: significant swap
-    also: [fork, significant point]
-    meaning: A swap after which the model gives another answer, or another move. Also called a fork. A swap whose answers cannot be compared counts in no rate. The word has nothing to do with a p-value here.
+    also: [significant point]
+    meaning: The chess paper's word for a swap after which the model gives another move. On questions it is called a flip. A swap whose answers cannot be compared counts in no rate. The word has nothing to do with a p-value here.
   - term: point
     also: [branch point]
-    meaning: A significant swap whose q is used in the claims and the plots.
+    meaning: A significant swap or a flip whose q is used in the claims and the plots.
   - term: parsed
     meaning: A parsed answer is read from the text that the model wrote by itself.
   - term: forced
@@ -25,12 +48,6 @@ Swaps:
     meaning: When a text is cut off or marks no clear answer, a cue that asks for the answer is appended and the model goes on. It may then write only a legal move, a number or an option's letter, if one of those is asked for. This is not a forced move in the chess player's sense.
   - term: noise floor
     meaning: How often the answer changes when a completion is resumed with no swap, through rounding alone.
-  - term: confirmed
-    meaning: A swap is confirmed if continuations sampled from its two tokens differ in their answers by more than chance.
-  - term: greedy screen
-    meaning: Using one greedy branch to guess whether a swap would be confirmed by sampling, which costs far more.
-  - term: total variation
-    meaning: The distance between two distributions, from 0 if they are equal to 1 if they share no outcome.
 Geometry:
   - term: z
     also: [v1, v2, "span(z, v1, v2)"]
@@ -121,6 +138,6 @@ Verdicts:
     also: [held out]
     meaning: Left out of training, so that a score on it is not a matter of memory.
   - term: AUROC
-    meaning: The chance that a predictor ranks a fork above another swap. 0.5 is guessing, and 1 is perfect.
+    meaning: The chance that a predictor ranks a fork, or in chess a significant swap, above a place that is none. 0.5 is guessing, and 1 is perfect.
   - term: Holm's correction
     meaning: A stricter p-value that allows for the number of claims tested on one model in one study.

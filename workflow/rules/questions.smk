@@ -384,16 +384,18 @@ rule questions_fork_predictors:
 
 
 rule questions_summary:
-    """One model's answers and forks in numbers."""
+    """One model's curves, forks, answers and flips in numbers."""
     input:
         **reads(
             "questions_summary",
+            swaps=questions.FORKS.swaps,
             answers=questions.FORKS.answers,
             agreement=questions.FORKS.agreement,
             holonomy=questions.FORKS.holonomy,
             graded_questions=questions.GRADED_QUESTIONS,
             graded_swaps=questions.GRADED_SWAPS,
-            screen=questions.SAMPLING.screen,
+            alternatives=questions.CURVES.alternatives,
+            settled=questions.CURVES.settled,
         ),
     output:
         **writes("questions_summary", summary=questions.SUMMARY),
@@ -412,7 +414,7 @@ rule questions_summary:
 
 
 rule questions_explorer_data:
-    """What the report's explorer shows of one model's forks and sampled swaps."""
+    """What the report's explorer shows of one model's curves, forks and flips."""
     input:
         **reads(
             "questions_explorer_data",
@@ -424,8 +426,13 @@ rule questions_explorer_data:
             activations=questions.FORKS.activations,
             holonomy=questions.FORKS.holonomy,
             components=questions_claims.Q_COMPONENTS,
-            outcomes=questions.SAMPLING.outcomes,
-            distances=questions.SAMPLING.distances,
+            steps=questions.CURVES.steps,
+            curve=questions.CURVES.curve,
+            alternatives=questions.CURVES.alternatives,
+            forks=questions.CURVES.forks,
+            fork_samples=questions.CURVES.fork_samples,
+            sentences=questions.CURVES.sentences,
+            settled=questions.CURVES.settled,
         ),
     output:
         **writes("questions_explorer_data", explorer=questions.EXPLORER),

@@ -3,7 +3,8 @@
 // it, so that no part can keep the numbers of an earlier choice.
 //
 // `own` is what the study adds: its words for a `problem` and an `answer`, table `columns`,
-// `colourings` of the plot, the `facts` of a swap, a note on each `basis`, and `draw` for the rest.
+// `colourings` of the plot, the `facts` of a swap, a note on each `basis`, and `draw` for the rest
+// of the panel. It may have a `lead`, which draws what comes before the swaps of a model.
 async function exploreSwaps(study, models, own) {
   const part = (name) => byId(`${study}-${name}`);
   const address = addressOf(study);
@@ -15,7 +16,7 @@ async function exploreSwaps(study, models, own) {
   for (const run of Object.values(models)) {
     run.swaps.forEach((swap, index) => {
       const key = [swap.problem, swap.step, swap.rank].filter(Number.isInteger).join("-");
-      Object.assign(swap, { index, key, greedy_token: run.problems[swap.problem].pieces[swap.step] });
+      Object.assign(swap, { index, key });
     });
   }
   const tokenPair = (swap) => `${visible(swap.greedy_token)} → ${visible(swap.token)}`;
@@ -32,9 +33,9 @@ async function exploreSwaps(study, models, own) {
     "greedy or branch": (swap, vectors, i) => vectors.residual[i],
   };
 
-  function readAddress() {
-    const chosen = (name, values, label) => choose(part(name), values, address.get(name), label);
-    const model = chosen("model", Object.keys(models));
+  const chosen = (name, values, label) => choose(part(name), values, address.get(name), label);
+
+  function readAddress(model) {
     const run = models[model];
     const mode = chosen("mode", Object.keys(run.modes));
     const filter = chosen("problem", ["", ...Object.keys(run.problems)], (value) => value || "all");
@@ -76,7 +77,8 @@ async function exploreSwaps(study, models, own) {
     const problem = run.problems[number];
     const ownSwaps = run.swaps.filter((each) => each.problem === number);
     part("title").textContent = `${own.problem} ${number}`;
-    drawCompletion(part("completion"), problem, ownSwaps, swap, select);
+    if (problem.pieces) drawCompletion(part("completion"), problem, ownSwaps, swap, select);
+    else drawLeftOut(part("completion"));
     own.draw({ ...view, problem });
     part("swap").hidden = !swap;
     if (!swap) return;
@@ -87,7 +89,8 @@ async function exploreSwaps(study, models, own) {
     const rivals = ownSwaps.filter((each) => each.step === swap.step && each !== swap);
     const buttons = rivals.map((rival) => make("button", { onclick: () => select(rival) }, visible(rival.token)));
     part("rivals").replaceChildren(...(rivals.length ? ["Also tried at this step: ", ...buttons] : []));
-    (view.asDiff ? drawDiff : drawWholeBranch)(part("branch"), diffs[view.model][swap.index], problem, swap);
+    const diff = diffs[view.model][swap.index];
+    (!diff ? drawLeftOut : view.asDiff ? drawDiff : drawWholeBranch)(part("branch"), diff, problem, swap);
     part("diff-key").hidden = !view.asDiff;
     part("facts").replaceChildren(
       row("th", ["", "Greedy", "Branch"]),
@@ -113,16 +116,20 @@ async function exploreSwaps(study, models, own) {
   // With no `wantedPage`, the table turns to the selected swap.
   async function show(wantedPage) {
     if (address.get("swap")) diffs ??= await unpack(`${study}-diffs`);
-    view = readAddress();
+    const model = chosen("model", Object.keys(models));
+    for (const block of byId(study).querySelectorAll("[data-model]")) block.hidden = block.dataset.model !== model;
+    own.lead?.(models[model]);
+    part("swaps").hidden = !models[model].swaps.length;
+    if (part("swaps").hidden) return;
+    view = readAddress(model);
     showTable(wantedPage ?? Math.floor(view.swaps.indexOf(view.swap) / PAGE_ROWS));
     showPanel();
-    for (const block of byId(study).querySelectorAll("[data-model]")) block.hidden = block.dataset.model !== view.model;
     await showPlot();
   }
 
   function change(choices, wantedPage) {
     const hasSwap = "swap" in choices ? choices.swap : view.swap;
-    address.set(choices, hasSwap ? `${study}-panel` : study);
+    address.set(choices, `${study}-${hasSwap ? "panel" : "swaps"}`);
     return show(wantedPage);
   }
 
@@ -141,7 +148,10 @@ async function exploreSwaps(study, models, own) {
   for (const name of ["mode", "dimensions", "colour", "view"]) {
     part(name).onchange = () => change({ [name]: part(name).value });
   }
-  part("model").onchange = () => change({ model: part("model").value, problem: null, swap: null });
+  part("model").onchange = () => {
+    address.set({ model: part("model").value, problem: null, swap: null }, study);
+    show();
+  };
   part("problem").onchange = () => {
     const problem = part("problem").value;
     const keepsSwap = !problem || String(view.swap?.problem) === problem;

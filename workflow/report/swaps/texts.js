@@ -7,6 +7,10 @@ function centreIn(box, element) {
   box.scrollTop = element ? element.offsetTop - box.clientHeight / 2 : 0;
 }
 
+function drawLeftOut(box) {
+  box.replaceChildren(make("i", {}, "To keep the page small, this text is only in the run's tables."));
+}
+
 function drawCompletion(box, problem, swaps, selected, onSelect) {
   const darkest = Math.max(...problem.blurriness) || 1;
   box.replaceChildren(...problem.pieces.flatMap((piece, step) => {

@@ -1,5 +1,6 @@
 """What the report's explorer shows of any study's swaps. A study adds fields of its own."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from tokengeo.store.outputs import Table
 from tokengeo.store.tables import read_table
 
 MAX_LISTED = 5000  # swaps, which keeps the page small; those in the plot are listed in any case
+TOKEN_CHARACTERS = 40  # about what a token takes, with its runner-up and its blurriness
 Entry = dict[Any, Any]
 
 
@@ -28,11 +30,18 @@ class Explorer:
 
     @classmethod
     def of(
-        cls, job: Job, outputs: ForkOutputs, swaps: pd.DataFrame, vectors: pd.DataFrame, rows: str
+        cls,
+        job: Job,
+        outputs: ForkOutputs,
+        swaps: pd.DataFrame,
+        vectors: pd.DataFrame,
+        rows: str,
+        max_characters: float = math.inf,
     ) -> "Explorer":
         """`swaps` has rows of the answers, and `vectors` the components of their q.
 
-        Further columns of either are passed on. `rows` is `holonomy.rows`.
+        Further columns of either are passed on. `rows` is `holonomy.rows`. Once the texts have
+        taken `max_characters`, further swaps have no `diff` and further problems no `pieces`.
         """
         keys = outputs.swap_keys
         if outputs.ranked:
@@ -46,9 +55,14 @@ class Explorer:
 
         places = listed[keys].assign(swap=range(len(listed)))
         by_mode = vectors.merge(places, on=keys).drop(columns=keys).groupby("charge_mode")
-        volumes = _volumes(job, outputs, greedy.keys(), rows)
+        has_text = _characters(listed, greedy, outputs.problem).cumsum() <= max_characters
+        volumes = _volumes(job, outputs, set(listed.loc[has_text, outputs.problem]), rows)
+        listed["text"] = listed["text"].where(has_text)
         return cls(
-            problems={number: _tokens(greedy[number], volumes[number]) for number in greedy},
+            problems={
+                number: _tokens(greedy[number], volumes[number]) if number in volumes else {}
+                for number in greedy
+            },
             swaps=[_swap(outputs, row, greedy[row[outputs.problem]]) for row in _entries(listed)],
             modes={
                 mode: _plotted(by_mode.get_group(mode))
@@ -76,6 +90,14 @@ def _greedy_completions(job: Job, outputs: ForkOutputs, wanted: pd.DataFrame) ->
     return {row[outputs.problem]: row for row in found.to_dict("records")}
 
 
+def _characters(swaps: pd.DataFrame, greedy: dict[int, Entry], problem: str) -> np.ndarray:
+    """The most that each swap's texts take. A problem's first swap brings its tokens along."""
+    own = [greedy[number] for number in swaps[problem]]
+    diffs = [len(row["text"]) + len(text) for row, text in zip(own, swaps["text"], strict=True)]
+    tokens = [TOKEN_CHARACTERS * len(row["pieces"]) for row in own]
+    return np.where(swaps[problem].duplicated(), 0, tokens) + np.array(diffs)
+
+
 def _volumes(
     job: Job, outputs: ForkOutputs, problems: Collection[int], rows: str
 ) -> dict[int, np.ndarray]:
@@ -101,11 +123,13 @@ def _entries(table: pd.DataFrame) -> list[Entry]:
 
 
 def _swap(outputs: ForkOutputs, row: Entry, greedy: Entry) -> Entry:
+    text = row.pop("text")
     entry = {
         "problem": row.pop(outputs.problem),
+        "greedy_token": greedy["pieces"][row["step"]],
         "token": row.pop("piece") if outputs.ranked else greedy["runner_up_pieces"][row["step"]],
         "answers": [row.pop(f"{side}_{outputs.answer}") for side in ("greedy", "branch")],
-        "diff": word_diff(greedy["text"], row.pop("text")),
+        "diff": None if text is None else word_diff(greedy["text"], text),
     }
     for name, value in row.items():
         entry[name] = rounded([value])[0] if isinstance(value, float) else value

@@ -21,8 +21,9 @@ class SwapContents(Contents):
 
 
 def explorer_fields(job: Job, explorer: Record, predictors: Output) -> dict[str, Any]:
-    """The explorer's fields of `SwapContents`, for the models that have a swap to show."""
-    runs = {model: run for model, run in records_by_model(job, explorer).items() if run["swaps"]}
+    """The explorer's fields of `SwapContents`, for the models that have something to show."""
+    runs = records_by_model(job, explorer)
+    runs = {model: run for model, run in runs.items() if run["swaps"] or run.get("curves")}
     tables = job.by_model(predictors)
     return {
         "explorer": runs,

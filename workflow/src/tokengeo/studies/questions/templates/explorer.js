@@ -1,47 +1,41 @@
-const direction = (swap) => swap.transition ?? { true: "fork", false: "no fork", null: "not compared" }[swap.significant];
+{% include "questions/texts.js" %}
+{% include "questions/sides.js" %}
+{% include "questions/curves.js" %}
 
-function describeSampling({ basis, distance, distance_low, distance_high, chance_distance, confirmed }) {
-  const [value, low, high, chance] = [distance, distance_low, distance_high, chance_distance].map((x) => x.toFixed(2));
-  return `Continuations were sampled from each token, and their ${basis} answers counted. The distance between `
-    + `the two distributions is ${value}, where chance alone gives ${chance}. The 95% interval for the true distance is `
-    + `${low} to ${high}, so a difference is ${confirmed ? "confirmed" : "not confirmed"}.`;
+const direction = (swap) => swap.transition ?? { true: "flip", false: "no flip", null: "not compared" }[swap.significant];
+const verdict = (swap) => (swap.confirmed ? "fork" : swap.samples ? "not confirmed" : "not sampled");
+
+function describeSampling(swap) {
+  if (swap.size === null) return "No continuation was sampled after this token, so nothing shows that it is more than chance.";
+  return `Samples after this token: ${swap.samples}. The size is ${sizeText(swap)}. `
+    + (swap.confirmed ? "Sampling confirms a fork. " : "Sampling confirms no fork, so this may be chance.");
 }
 
-function outcomeRows({ outcomes }) {
-  const bar = (outcome, side) => {
-    const max = outcomes.reduce((total, each) => total + each[side], 0);
-    return make("span", {}, make("meter", { max, value: outcome[side], ariaHidden: true }), `${outcome[side]} of ${max}`);
-  };
-  return [
-    row("th", ["Answer", "After the greedy token", "After the other"]),
-    ...outcomes.map((outcome) => headedRow(outcome.answer ?? "no answer", bar(outcome, "greedy"), bar(outcome, "branch"))),
-  ];
-}
-
-function drawQuestion({ problem, swap }) {
-  const sampling = swap?.sampling;
-  byId("questions-prompt").textContent = problem.prompt;
-  byId("questions-truth").textContent = problem.truth === null ? "" : `The right answer is ${problem.truth}.`;
-  byId("questions-sampling").textContent = sampling
-    ? describeSampling(sampling)
-    : "This swap was not sampled. Sort the table by the sampled distance to find any that were.";
-  byId("questions-outcomes").replaceChildren(...(sampling ? outcomeRows(sampling) : []));
-}
-
-explorers.questions = (models) => exploreSwaps("questions", models, {
-  problem: "Question",
-  answer: "Answer",
-  columns: [
-    { name: "Direction", value: direction },
-    { name: "Sampled distance", value: (swap) => swap.sampling?.distance, show: (swap) => swap.sampling?.distance.toFixed(2) },
-  ],
-  colourings: { direction },
-  facts: () => [],
-  basis: {
-    parsed: "Parsed: each answer was read from the text that the model wrote by itself.",
-    forced: "Forced: at least one text marks no clear answer or was cut off. So a cue that asks for the answer "
-      + "was appended to both, and the answers were read from what followed.",
-    none: "At least one text gives no answer, so the two cannot be compared.",
-  },
-  draw: drawQuestion,
-});
+explorers.questions = (models) => {
+  const curves = exploreCurves();
+  return exploreSwaps("questions", models, {
+    problem: "Question",
+    answer: "Answer",
+    columns: [
+      { name: "Direction", value: direction },
+      { name: "Sampling", value: verdict },
+      { name: "Size", value: (swap) => swap.size, show: (swap) => swap.size?.toFixed(2) },
+    ],
+    colourings: { direction, sampling: verdict },
+    facts: () => [],
+    basis: {
+      parsed: "Parsed: each answer was read from the text that the model wrote by itself.",
+      forced: "Forced: at least one text marks no clear answer or was cut off. So a cue that asks for the answer "
+        + "was appended to both, and the answers were read from what followed.",
+      none: "At least one text gives no answer, so the two cannot be compared.",
+    },
+    lead: curves.show,
+    draw({ run, problem, swap }) {
+      drawQuestion(byId("questions-prompt"), byId("questions-truth"), problem);
+      if (!swap) return;
+      const link = make("button", { onclick: () => curves.select(swap.problem, swap.step) }, "Show its samples");
+      const isOnPage = swap.confirmed && swap.problem in run.curves;
+      byId("questions-sampling").replaceChildren(describeSampling(swap), isOnPage ? link : "");
+    },
+  });
+};

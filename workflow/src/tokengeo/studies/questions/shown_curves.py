@@ -1,0 +1,109 @@
+"""As much of one model's curves, and of the samples at their forks, as a page should hold."""
+
+import json
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from tokengeo.forks.curve_counts import only_in_answering
+from tokengeo.forks.explorer import Entry
+from tokengeo.pipeline.job import Job
+from tokengeo.report.curves.view import curve_view
+from tokengeo.report.summaries import records
+from tokengeo.studies.questions.outputs import CURVES, FORKS, QUESTIONS
+
+CURVE_CHARACTERS = 7_000_000
+SAMPLE_CHARACTERS = 1_000_000
+PROMPT_LENGTH, SAMPLE_LENGTH, CONTEXT_LENGTH = 4000, 600, 120
+SAMPLES_A_SIDE = 3
+COUNTED_ANSWERS = 6
+SIDES = ("taken", "other")
+
+
+def shown_questions(job: Job) -> dict[int, Entry]:
+    """The prompt and the truth of each."""
+    return {
+        row["question"]: {"prompt": _clipped(row["prompt"], PROMPT_LENGTH), "truth": row["truth"]}
+        for row in records(job.table(QUESTIONS, ["question", "prompt", "truth"]))
+    }
+
+
+def shown_curves(job: Job, questions: Mapping[int, Entry]) -> dict[int, Entry]:
+    """By question. Where there is no room for all, those with the largest forks are kept."""
+    texts = job.table(FORKS.greedy, ["question", "text"]).set_index("question")["text"]
+    forks, settled = job.table(CURVES.forks), job.table(CURVES.settled)
+    steps = job.table(CURVES.steps, ["question", "step", "character"])
+    tables = steps, job.table(CURVES.curve), forks, job.table(CURVES.sentences), settled
+    drawn_rows = [_by_question(table) for table in tables]
+    samples = _by_question(job.table(CURVES.fork_samples))
+    answering = _by_question(only_in_answering(job.table(CURVES.alternatives), "question"))
+
+    largest = forks.groupby("question")["size"].max().reindex(settled["question"], fill_value=0)
+    shown, room = {}, CURVE_CHARACTERS
+    for number in largest.sort_values(ascending=False, kind="stable").index.tolist():
+        view = curve_view(texts[number], *(rows(number) for rows in drawn_rows))
+        for fork in view["forks"]:
+            fork["before"] = texts[number][: fork["character"]][-CONTEXT_LENGTH:]
+            fork["counts"] = _counts(_at(fork, samples(number)))
+        entry = {"view": view, "only_in_answering": answering(number)["step"].tolist()}
+        if (room := room - len(json.dumps(entry | questions[number]))) < 0:
+            break
+        shown[number] = entry | questions[number]
+
+    _add_examples(shown, samples)
+    return dict(sorted(shown.items()))
+
+
+def _by_question(table: pd.DataFrame) -> Callable[[int], pd.DataFrame]:
+    places, rest = table.groupby("question").indices, table.drop(columns="question")
+    return lambda number: rest.iloc[places.get(number, [])]
+
+
+def _at(fork: Entry, samples: pd.DataFrame) -> pd.DataFrame:
+    """A sentence's fork has no token, and is the only one at its step."""
+    at_step = samples[samples["step"] == fork["step"]]
+    return at_step if fork["token"] is None else at_step[at_step["token"] == fork["token"]]
+
+
+def _counts(samples: pd.DataFrame) -> Entry:
+    """How many samples of each side give the commonest answers, the rest, and none."""
+
+    def by_side(chosen: "pd.Series[bool]") -> list[int]:
+        return [int((chosen & (samples["side"] == side)).sum()) for side in SIDES]
+
+    answers = samples["answer"]
+    common = answers.value_counts().index[:COUNTED_ANSWERS]
+    return {
+        "answers": [[answer, *by_side(answers == answer)] for answer in common],
+        "rest": by_side(answers.notna() & ~answers.isin(common)),
+        "none": by_side(answers.isna()),
+    }
+
+
+def _add_examples(shown: Mapping[int, Entry], samples: Callable[[int], pd.DataFrame]) -> None:
+    """To the largest forks, while there is room."""
+    forks = [(number, fork) for number, entry in shown.items() for fork in entry["view"]["forks"]]
+    room = SAMPLE_CHARACTERS
+    for number, fork in sorted(forks, key=lambda pair: -pair[1]["size"]):
+        own = _at(fork, samples(number))
+        examples = [_examples(own[own["side"] == side]) for side in SIDES]
+        if (room := room - len(json.dumps(examples))) < 0:
+            return
+        fork["examples"] = examples
+
+
+def _examples(samples: pd.DataFrame) -> list[Entry]:
+    """The first sample of each of the commonest answers, and then their second ones."""
+    by_answer = samples.groupby("answer", dropna=False)
+    ranked = samples.assign(turn=by_answer.cumcount(), rarity=-by_answer["side"].transform("size"))
+    chosen = ranked.sort_values(["turn", "rarity"]).head(SAMPLES_A_SIDE)
+    rows = records(chosen[["text", "finish", "answer", "right"]])
+    return [row | {"text": _clipped(row["text"], SAMPLE_LENGTH)} for row in rows]
+
+
+def _clipped(text: str, length: int) -> tuple[str, int, str]:
+    """Its start, the number of characters left out, and its end."""
+    if len(text) <= 1.1 * length:
+        return text, 0, ""
+    head = 2 * length // 3
+    return text[:head], len(text) - length, text[head - length :]

@@ -1,0 +1,79 @@
+// One question's curve at a time, and the fork that the address selects.
+function exploreCurves() {
+  const part = (name) => byId(`questions-${name}`);
+  const address = addressOf("questions");
+  const stepsOf = (curve) => [...new Set(curve.forks.map((fork) => fork.step))];
+  const largestFork = (curve) => Math.max(0, ...curve.forks.map((fork) => fork.size));
+  let shown = {};
+
+  function label(number, curve) {
+    const count = stepsOf(curve).length;
+    const [start, , end] = curve.prompt;
+    const words = [...(start + end).replace(/\s+/g, " ")];
+    return `${number} (${count || "no"} fork${count > 1 ? "s" : ""}): ${words.slice(0, 60).join("")}${words.length > 60 ? "…" : ""}`;
+  }
+
+  function drawCurve(curve) {
+    drawQuestion(part("curve-prompt"), part("curve-truth"), curve);
+    part("drawing").innerHTML = curve.drawing; // its template has escaped the model's text
+    const steps = curve.only_in_answering;
+    part("answering").textContent = steps.length
+      ? `At step${steps.length > 1 ? "s" : ""} ${steps.join(", ")} the sides differ only in how often an answer is read, which is no fork.`
+      : "";
+  }
+
+  function drawFork(curve, step) {
+    for (const mark of part("drawing").querySelectorAll("[data-fork]")) mark.ariaCurrent = mark.dataset.fork === String(step);
+    part("fork").hidden = step === undefined;
+    if (step === undefined) return;
+    const steps = stepsOf(curve);
+    part("fork-title").textContent = `Fork ${steps.indexOf(step) + 1}, at step ${step}`;
+    part("fork-back").ariaDisabled = step === steps[0];
+    part("fork-on").ariaDisabled = step === steps.at(-1);
+    drawSides(part("sides"), curve.forks.filter((fork) => fork.step === step));
+    const text = part("drawing").querySelector(".completion");
+    centreIn(text, text.querySelector('[aria-current="true"]'));
+  }
+
+  // With no question in the address, it opens on the one with the largest fork.
+  function show(run) {
+    const numbers = Object.keys(run.curves);
+    part("curves").hidden = part("chooser").hidden = !numbers.length;
+    if (!numbers.length) return;
+    const largest = numbers.reduce((a, b) => (largestFork(run.curves[b]) > largestFork(run.curves[a]) ? b : a));
+    const wanted = numbers.includes(address.get("question")) ? address.get("question") : largest;
+    if (run !== shown.run) part("question").replaceChildren(); // two models have the same numbers, but other forks
+    const number = choose(part("question"), numbers, wanted, (each) => label(each, run.curves[each]));
+    const curve = run.curves[number];
+    const step = stepsOf(curve).find((each) => String(each) === address.get("fork"));
+    if (curve !== shown.curve) drawCurve(curve);
+    if (curve !== shown.curve || step !== shown.step) drawFork(curve, step);
+    shown = { run, number, curve, step };
+  }
+
+  function change(number, step) {
+    address.set({ question: String(number), fork: step?.toString() }, step === undefined ? "questions" : "questions-fork");
+    show(shown.run);
+  }
+
+  function select(number, step) {
+    change(number, step);
+    part("fork").focus({ preventScroll: true });
+    part("fork").scrollIntoView({ block: "nearest" });
+  }
+
+  function move(by) {
+    const steps = stepsOf(shown.curve);
+    const next = steps[steps.indexOf(shown.step) + by];
+    if (next !== undefined) change(shown.number, next);
+  }
+
+  part("question").onchange = () => change(part("question").value);
+  part("drawing").onclick = (event) => {
+    const mark = event.target.closest("[data-fork]");
+    if (mark) select(shown.number, mark.dataset.fork);
+  };
+  part("fork-back").onclick = () => move(-1);
+  part("fork-on").onclick = () => move(1);
+  return { show, select };
+}
