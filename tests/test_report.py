@@ -1,13 +1,13 @@
 """The report in a real browser, on a run with two chess models, parsed moves and mates."""
 
 import json
-import shutil
 from pathlib import Path
 
 import chess
 import pytest
-from conftest import shared_folder, unavailable
-from playwright.sync_api import expect, sync_playwright
+from browsing import chromium, opened, reload
+from conftest import shared_folder
+from playwright.sync_api import expect
 from written_answers import MARKUP, MATE, UNREADABLE_GAME, run_with_written_answers
 
 from tokengeo.notebook import open_run
@@ -45,41 +45,18 @@ def forks(run):
 @pytest.fixture(scope="module")
 def browser(report):
     """After the report, since Snakemake cannot run while Playwright's event loop does."""
-    program = (
-        shutil.which("chromium")
-        or shutil.which("google-chrome")
-        or unavailable("Chromium is not installed")
-    )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--enable-unsafe-swiftshader"]
-        )
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
 def page(browser, report):
-    """The open report. It may ask for no other file, and log no error."""
-    page, problems = browser.new_page(), []
-    page.on(
-        "request",
-        lambda r: r.url.startswith(("data:", "blob:", report.as_uri())) or problems.append(r.url),
-    )
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.goto(report.as_uri())
-    page.wait_for_selector("body[data-ready]")
-    yield page
-    page.close()
-    assert problems == []
+    with opened(browser, report) as page:
+        yield page
 
 
 def by_id(page, name):
     return page.locator(f'[id="{name}"]')
-
-
-def reload(page):
-    page.reload()
-    page.wait_for_selector("body[data-ready]")
 
 
 def assert_landed_on(page, target):
@@ -332,21 +309,17 @@ def test_every_view_draws_and_none_offers_to_upload(page):
     assert buttons() == ["Reset camera to default"]
 
 
-def test_questions_have_the_explorer_with_outcomes_and_predictors(page, run):
-    swap = run.swaps("llama", "questions").dropna(subset="distance").iloc[0]
-    page.goto(f"{page.url}?questions.swap={swap.problem}-{swap.step}-{swap['rank']}")
-    page.wait_for_selector("body[data-ready]")
+def test_questions_have_the_explorer_with_curves_flips_and_predictors(page, run):
+    texts = run.table("questions/completions/greedy", "llama").set_index("question")["text"]
+    for settled in run.table("questions/settled", "llama").itertuples():
+        page.select_option("#questions-question", str(settled.question))
+        assert page.locator(".completion").text_content() == texts[settled.question]
+        expect(page.locator(".outcome-of-curve")).to_contain_text(f"{settled.samples:,} samples")
+        expect(page.locator(".answer-curve .marker")).to_have_count(settled.forks)
+    swap = run.swaps("llama", "questions").query("significant").iloc[0]
+    select(page, "questions", swap)
     prompts = run.table("questions").set_index("question")["prompt"]
     expect(page.locator("#questions-prompt")).to_have_text(prompts[swap.problem])
-    expect(page.locator("#questions-sampling")).to_contain_text(f"is {swap.distance:.2f}")
-    outcomes = run.table("questions/sampling/outcomes", "llama").query(
-        f"question == {swap.problem} and step == {swap.step} and rank == {swap['rank']}"
-    )
-    for place, side in ((2, "greedy"), (3, "branch")):
-        meters = page.locator(f"#questions-outcomes td:nth-child({place}) meter")
-        counts = meters.evaluate_all("all => all.map((meter) => meter.value)")
-        expected = outcomes.loc[outcomes["side"] == side, "count"]
-        assert sorted(filter(None, counts)) == sorted(expected)
     predictors = run.table("questions/figures/fork_predictors", "llama")["predictor"]
     expect(page.locator("#questions .predictors tbody th")).to_have_text(predictors.tolist())
 

@@ -2,7 +2,6 @@
 # `also` lists other forms of a term. Plurals in -s and a capital first letter need no entry.
 Curves and forks:
   - term: answer curve
-    also: [curve]
     meaning: At each step of a completion, the chance of each final answer if the text so far is kept and the model samples the rest. It starts at what the model answers in general, and ends at this completion's own answer.
   - term: base completion
     meaning: The completion along which an answer curve is sampled. It is the greedy one, a sampled one, or a text of your own. Only the greedy one has swaps.
@@ -11,13 +10,12 @@ Curves and forks:
   - term: fork
     meaning: A step at which sampling confirms that another token, or another sentence, leads to other answers. Giving no answer more often does not make one. The chess study samples nothing, and goes by significant swaps.
   - term: size of a fork
-    also: [size of the forks]
+    also: [median size]
     meaning: The total variation between the answers that follow its two sides, among the samples that give one. At 0.3, three in ten of them would have to change their answer for the sides to agree.
   - term: confirmed
     also: [confirm]
     meaning: Shown by samples to differ by more than chance, allowing for the many steps that are tried. Few samples confirm only large differences, so a step that is not confirmed may still matter.
   - term: settled
-    also: [settle]
     meaning: An answer is settled from the step after which its curve stays at 0.9 or more.
   - term: flip
     meaning: A swap after which the greedy answer to a question is another one. That compares one text with one text, so it is often chance. It is a fork only if sampling confirms it.

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from tokengeo.forks.curve_counts import only_in_answering
@@ -17,6 +18,7 @@ SAMPLE_CHARACTERS = 1_000_000
 PROMPT_LENGTH, SAMPLE_LENGTH, CONTEXT_LENGTH = 4000, 600, 120
 SAMPLES_A_SIDE = 3
 COUNTED_ANSWERS = 6
+STRETCHES = 100  # of the chart, each of which a click finds in the text
 SIDES = ("taken", "other")
 
 
@@ -41,14 +43,19 @@ def shown_curves(job: Job, questions: Mapping[int, Entry]) -> dict[int, Entry]:
     largest = forks.groupby("question")["size"].max().reindex(settled["question"], fill_value=0)
     shown, room = {}, CURVE_CHARACTERS
     for number in largest.sort_values(ascending=False, kind="stable").index.tolist():
-        view = curve_view(texts[number], *(rows(number) for rows in drawn_rows))
+        own_steps, *others = (rows(number) for rows in drawn_rows)
+        view = curve_view(texts[number], own_steps, *others)
         for fork in view["forks"]:
             fork["before"] = texts[number][: fork["character"]][-CONTEXT_LENGTH:]
             fork["counts"] = _counts(_at(fork, samples(number)))
-        entry = {"view": view, "only_in_answering": answering(number)["step"].tolist()}
-        if (room := room - len(json.dumps(entry | questions[number]))) < 0:
+        entry = questions[number] | {
+            "view": view,
+            "stretches": _stretches(own_steps, view["length"], len(texts[number])),
+            "only_in_answering": answering(number)["step"].tolist(),
+        }
+        if (room := room - len(json.dumps(entry))) < 0:
             break
-        shown[number] = entry | questions[number]
+        shown[number] = entry
 
     _add_examples(shown, samples)
     return dict(sorted(shown.items()))
@@ -57,6 +64,13 @@ def shown_curves(job: Job, questions: Mapping[int, Entry]) -> dict[int, Entry]:
 def _by_question(table: pd.DataFrame) -> Callable[[int], pd.DataFrame]:
     places, rest = table.groupby("question").indices, table.drop(columns="question")
     return lambda number: rest.iloc[places.get(number, [])]
+
+
+def _stretches(steps: pd.DataFrame, tokens: int, characters: int) -> list[int]:
+    """Where in the text each of the chart's equal stretches starts, and where the last ends."""
+    places = np.linspace(0, tokens, min(tokens, STRETCHES) + 1)
+    found = np.interp(places, [*steps["step"], tokens], [*steps["character"], characters])
+    return [round(character) for character in found]
 
 
 def _at(fork: Entry, samples: pd.DataFrame) -> pd.DataFrame:

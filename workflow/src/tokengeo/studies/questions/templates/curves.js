@@ -59,7 +59,8 @@ function exploreCurves() {
   function select(number, step) {
     change(number, step);
     part("fork").focus({ preventScroll: true });
-    part("fork").scrollIntoView({ block: "nearest" });
+    // A tall panel does not fit, and then its start matters most.
+    for (const name of ["fork", "fork-title"]) part(name).scrollIntoView({ block: "nearest" });
   }
 
   function move(by) {
@@ -68,10 +69,19 @@ function exploreCurves() {
     if (next !== undefined) change(shown.number, next);
   }
 
+  function findText(clientX) {
+    const { stretches } = shown.curve;
+    const { x, width } = part("drawing").querySelector(".chart > svg").getBoundingClientRect();
+    const count = stretches.length - 1;
+    const stretch = Math.min(Math.floor((count * (clientX - x)) / width), count - 1);
+    if (stretch >= 0) findIn(part("drawing").querySelector(".completion"), stretches[stretch], stretches[stretch + 1]);
+  }
+
   part("question").onchange = () => change(part("question").value);
   part("drawing").onclick = (event) => {
     const mark = event.target.closest("[data-fork]");
     if (mark) select(shown.number, mark.dataset.fork);
+    else if (event.target.closest(".chart")) findText(event.clientX);
   };
   part("fork-back").onclick = () => move(-1);
   part("fork-on").onclick = () => move(1);
