@@ -138,7 +138,7 @@ def test_a_long_restless_curve_is_thinned_but_keeps_its_spike_and_its_fork():
     levels = {step: {"12": chance, "7": 1 - chance} for step, chance in enumerate(chances)}
     made_up = MadeUpCurve(" word" * 8000, levels, forks=(5000,))
     x, y = points(lines_by_name(drawn(made_up))["12"], 8000)
-    assert len(x) < 400
+    assert len(x) < 250
     assert (x[y.argmin()], y.min()) == pytest.approx((1234, 0.02), abs=2)
     assert y.min() == pytest.approx(0.02)
     assert x[y < 0.5].max() == x[y > 0.5].min() == 5000

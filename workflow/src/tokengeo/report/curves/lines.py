@@ -11,7 +11,7 @@ WIDTH, HEIGHT = 2000, 200  # of the paths' coordinates, which are whole numbers
 COLOURS = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00")
 OTHER_COLOUR, NO_ANSWER_COLOUR = "#999999", "#222222"
 LEAST_PEAK = 0.02  # an answer that never gets more is not worth a line
-STRETCHES = 150  # a longer line keeps its lowest and highest point in each
+STRETCHES = 100  # a longer line keeps its lowest and highest point in each
 
 
 class Line(TypedDict):

@@ -13,7 +13,7 @@ from tokengeo.report.curves.view import curve_view
 from tokengeo.report.summaries import records
 from tokengeo.studies.questions.outputs import CURVES, FORKS, QUESTIONS
 
-CURVE_CHARACTERS = 7_000_000
+CURVE_CHARACTERS = 8_000_000
 SAMPLE_CHARACTERS = 1_000_000
 PROMPT_LENGTH, SAMPLE_LENGTH, CONTEXT_LENGTH = 4000, 600, 120
 SAMPLES_A_SIDE = 3
