@@ -12,7 +12,6 @@ from tokengeo.models.devices import cpu_warning
 
 LEAST_DRIVER = {12: 525, 13: 580}  # on Linux, by CUDA's major version
 LEAST_CAPABILITY_FOR_BFLOAT16 = 8.0
-VLLM_MEMORY_SHARE = 0.9  # of each GPU, unless `gpu_memory_utilization` says otherwise
 
 
 @dataclass(frozen=True)
@@ -129,13 +128,13 @@ def _memory(gpus: list[Gpu], backend: str, setup: Setup, weights_gb: float) -> D
     check = f"{backend} memory"
     usable_gb = sum(gpu.free_gb for gpu in gpus)
     if backend == "vLLM":
-        usable_gb *= setup.vllm.engine.get("gpu_memory_utilization", VLLM_MEMORY_SHARE)
+        usable_gb *= setup.vllm.engine.get("gpu_memory_utilization") or 1  # its default is all
     sizes = f"{usable_gb:.1f} GB for {weights_gb:.1f} GB of weights"
     if weights_gb >= usable_gb:
         halve = ", set its `dtype` to bfloat16" if setup.dtype == "float32" else ""
         remedy = f"Raise the model's `gpus`{halve}, or use larger GPUs."
         return Diagnosis("FAILED", check, f"Only {sizes}. {remedy}")
-    if backend != "vLLM" and weights_gb + setup.cache_gb > usable_gb:
+    if backend != "vLLM" and setup.cache_gb and weights_gb + setup.cache_gb > usable_gb:
         remedy = "Lower resources.cache_gb, or raise the model's `gpus`."
         return Diagnosis("warning", check, f"{sizes} and {setup.cache_gb:g} GB of cache. {remedy}")
     return Diagnosis("ok", check, sizes)
