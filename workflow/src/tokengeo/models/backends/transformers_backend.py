@@ -112,7 +112,9 @@ class TransformersBackend:
         decoder.run(rows, "completions")
         return self._greedy, branches
 
-    def resume(self, forks: Sequence[Fork], nudges: Sequence[Nudge] = ()) -> list[Completion]:
+    def resume(
+        self, forks: Sequence[Fork], nudges: Sequence[Nudge | None] = ()
+    ) -> list[Completion]:
         """With `nudges`, each fork's own token gets one."""
         nudged = zip(forks, nudges or [None] * len(forks), strict=True)
         return self._run([self._branch_row(*fork, nudge) for fork, nudge in nudged], "branches")
