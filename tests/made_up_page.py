@@ -74,7 +74,7 @@ class Question:
             dot = key | {"charge_mode": "frozen", "pc1": swap.step, "pc3": 0}
             yield (
                 Q_COMPONENTS,
-                [dot | {"residual": r, "pc2": len(r) % 2} for r in ("greedy", "branch")],
+                [dot | {"residual": r, "pc2": ord(r[0])} for r in ("greedy", "branch")],
             )
 
     def _curve_rows(self):
