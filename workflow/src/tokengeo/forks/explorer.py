@@ -95,7 +95,7 @@ def _characters(swaps: pd.DataFrame, greedy: dict[int, Entry], problem: str) -> 
     own = [greedy[number] for number in swaps[problem]]
     diffs = [len(row["text"]) + len(text) for row, text in zip(own, swaps["text"], strict=True)]
     tokens = [TOKEN_CHARACTERS * len(row["pieces"]) for row in own]
-    return np.where(swaps[problem].duplicated(), 0, tokens) + np.array(diffs)
+    return np.asarray(np.where(swaps[problem].duplicated(), 0, tokens) + diffs)
 
 
 def _volumes(
