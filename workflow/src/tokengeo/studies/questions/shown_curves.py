@@ -76,8 +76,7 @@ def _stretches(steps: pd.DataFrame, tokens: int, characters: int) -> list[int]:
 def _at(fork: Entry, samples: pd.DataFrame) -> pd.DataFrame:
     """A sentence's fork has no token, and is the only one at its step."""
     at_step = samples[samples["step"] == fork["step"]]
-    token: int | None = fork["token"]
-    return at_step if token is None else at_step[at_step["token"] == token]
+    return at_step if fork["token"] is None else at_step[at_step["token"].eq(fork["token"])]
 
 
 def _counts(samples: pd.DataFrame) -> Entry:

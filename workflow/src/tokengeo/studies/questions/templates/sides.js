@@ -51,8 +51,8 @@ function drawSides(box, forks) {
   const [{ before, character, taken }] = forks;
   const start = (character > [...before].length ? "…" : "") + before;
   const place = [make("span", { className: "shared" }, start), make("mark", {}, withLineBreakSigns(taken) || "∅")];
-  const note = "The counts are of the samples that start at this step. The size also rests on those that start later, and "
-    + "leaves out those with no answer. The texts are the first ones drawn for each side's commonest answers.";
+  const note = "The counts are of the samples that start at this step. The size leaves out those with no answer. "
+    + "The texts are the first ones drawn for each side's commonest answers.";
   box.replaceChildren(
     make("p", { className: "text" }, ...place),
     ...forks.flatMap((fork) => [describeFork(fork), countTable(fork), exampleColumns(fork)]),
