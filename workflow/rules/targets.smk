@@ -36,12 +36,13 @@ rule evals:
 
 
 rule activations:
-    """Activations of the probe pool and of the swaps."""
+    """Activations of the probe pool, of the swaps, and along the questions' completions."""
     input:
         target(
             chess.PROBE_ACTIVATIONS,
             chess.FORKS.activations,
             questions.FORKS.activations,
+            questions.STATE.states,
             needs=SEARCHES,
         ),
 

@@ -86,10 +86,14 @@ def spend(bases: Mapping[int, SampledBase], sampler: Sampler, budget: float) -> 
     """Sample along each base, in rounds that they share, until its budget is spent."""
     unfinished = list(bases.values())
     with progress_bar("tokens sampled", round(budget * sum(b.length for b in unfinished))) as bar:
+
+        def advance(tokens: int) -> None:
+            bar.update(min(tokens, bar.total - bar.n))  # the last round may go a little over
+
         while wanted := [each for base in unfinished for each in base.next_round(budget)]:
-            for each, sample in zip(wanted, sampler(wanted, bar.update), strict=True):
+            for each, sample in zip(wanted, sampler(wanted, advance), strict=True):
                 bases[each.problem].add(sample)
-            bar.update(sum(base.spent for base in bases.values()) - bar.n)  # the forced answers
+            advance(sum(base.spent for base in bases.values()) - bar.n)  # with forced answers
             unfinished = [bases[number] for number in dict.fromkeys(w.problem for w in wanted)]
 
 

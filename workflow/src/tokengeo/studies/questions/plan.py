@@ -5,6 +5,9 @@ from tokengeo.forks.estimates import estimate_search
 from tokengeo.pipeline.estimates import PlannedModel
 from tokengeo.studies.questions.config import QuestionsConfig
 from tokengeo.studies.questions.search import PROMPT_TOKENS, SEARCH
+from tokengeo.studies.questions.stages.questions_step_states import DEFAULT_LAYER_COUNT
+
+FLOAT16_BYTES, SENTENCE_TOKENS = 2, 15
 
 
 def plan(config: QuestionsConfig, model: PlannedModel) -> dict[str, str]:
@@ -23,6 +26,11 @@ def plan(config: QuestionsConfig, model: PlannedModel) -> dict[str, str]:
         "  tokens": f"{searching:,.0f} to search, at most {sampling:,.0f} to sample, "
         f"{steering:,.0f} to steer",
     }
+    if sampling and section.state_layers != []:
+        layers = len(section.state_layers or ()) or min(DEFAULT_LAYER_COUNT, model.size.layers)
+        steps = search.max_new_tokens / (SENTENCE_TOKENS if section.steps == "sentences" else 1)
+        size = sampled * steps * layers * model.size.width * FLOAT16_BYTES
+        lines["  states"] = f"up to {size / 1e9:.2f} GB on disk"
     if model.pilot:
         lines["  flips"] = f"{estimate.significant:,.0f}"
     return lines
