@@ -59,5 +59,5 @@ def _follows(leader: int, pid: int) -> bool:
         if pid != leader and os.getpgid(pid) == leader:
             process = psutil.Process(pid)
             # The first thread shows as a zombie while the others still hold the memory.
-            return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+            return bool(process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     return False
