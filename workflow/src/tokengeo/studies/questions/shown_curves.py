@@ -75,8 +75,10 @@ def _stretches(steps: pd.DataFrame, tokens: int, characters: int) -> list[int]:
 
 def _at(fork: Entry, samples: pd.DataFrame) -> pd.DataFrame:
     """A sentence's fork has no token, and is the only one at its step."""
-    at_step = samples[samples["step"] == fork["step"]]
-    return at_step if fork["token"] is None else at_step[at_step["token"].eq(fork["token"])]
+    own: pd.Series[bool] = samples["step"] == fork["step"]
+    if fork["token"] is not None:
+        own &= samples["token"] == fork["token"]
+    return samples[own]
 
 
 def _counts(samples: pd.DataFrame) -> Entry:
