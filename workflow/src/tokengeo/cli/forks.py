@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-# With these, a 135M model on two cores takes about two minutes even if it never stops by itself.
 MAX_NEW_TOKENS, MAX_STEPS = 192, 20
+LEAST_TOKENS = 10_000  # that are sampled by default, since a short completion's budget is small
 SAMPLING_KEYS = {
     "budget": "budget",
     "temperature": "temperature",
@@ -86,4 +86,6 @@ def _forks(arguments: argparse.Namespace) -> None:
         transcript = read_text(arguments.completion)
         config, completion = for_completion(config, transcript, "max_new_tokens" not in given)
     asked = arguments.question, arguments.answer, arguments.truth, arguments.fen
-    print(list_forks(find_forks(config, *asked, completion=completion), config.questions))
+    least_tokens = 0 if "budget" in given else LEAST_TOKENS
+    found = find_forks(config, *asked, completion=completion, least_tokens=least_tokens)
+    print(list_forks(found, config.questions))

@@ -104,10 +104,14 @@ def find_forks(
     fen: object,
     *,
     completion: str | None = None,
+    least_tokens: int = 0,
     with_swaps: bool = True,
     with_geometry: bool = False,
 ) -> FoundForks:
-    """Search in the worker, and read the answers here: a lambda cannot be sent to it."""
+    """Search in the worker, and read the answers here: a lambda cannot be sent to it.
+
+    The budget is raised until it comes to `least_tokens` in all.
+    """
     task = QuestionTask.of(Cue(config.questions.cue, config.questions.cue_tokens), rule)
     model = config.models[MODEL]
     questions = _questions(task, prompts, truth, fen)
@@ -136,6 +140,8 @@ def find_forks(
         [question.greedy for question in searched],
         [swap for question in searched for swap in question.swaps],
     )
+    length = sum(len(question.greedy["tokens"]) for question in searched)
+    curve = replace(curve, budget=max(curve.budget, least_tokens / length))
     graders = {
         number: Grader(task, question, search.uses_forced_answers)
         for number, question in task.problems(questions).items()
