@@ -1,5 +1,6 @@
 """What `tokengeo forks`, `export` and `compare` make of a planted fork. A token is a character."""
 
+import re
 import unicodedata
 from types import SimpleNamespace
 
@@ -90,10 +91,12 @@ def listing(**world):
 def test_the_fork_is_marked_and_a_flip_that_sampling_does_not_bear_out_is_told_apart():
     shown = listing(flips=[(IDLE, "answer: 9."), (DECISIVE, "answer: 7.")])
     assert "  So: a«1»+b.\n  answer: 5.\n\nAnswer: 5. The truth is 7." in shown
-    assert "«1» step 5: '+' → '-' (p 0.40), size " in shown
-    assert "samples after '+': 5 (" in shown
-    assert "samples after '-': 7 (" in shown
-    assert "confirm 1 fork.\nThe answer is settled from step 6 of 19." in shown
+    assert re.search(
+        r"«1» step 5: '\+'\n +answers in \d+ samples: 5 \(\d+\)\n"
+        r" +or '-' \(p 0.40\), a fork of size (0.9\d|1.00) .*\n +answers in \d+ samples: 7 \(\d+\)\n",
+        shown,
+    )
+    assert "confirm a fork at 1 step.\nThe answer is settled from step 6 of 19." in shown
     assert shown.splitlines()[-4:] == [
         "Of 2 swaps finished greedily, 2 flip the answer.",
         "Sampling has not confirmed these, so they may be chance:",

@@ -35,8 +35,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def marked_completion(text: str, forks: pd.DataFrame | None) -> Paragraph:
-    """Each fork's number stands before its token."""
-    places = [] if forks is None else forks["character"].tolist()
+    """A number stands before each step that has a fork."""
+    places = [] if forks is None else forks.drop_duplicates("step")["character"].tolist()
     for number, place in reversed(list(enumerate(places, start=1))):
         text = f"{text[:place]}«{number}»{text[place:]}"
     return [f"  {line}" if line else "" for line in text.split("\n")]
@@ -45,10 +45,10 @@ def marked_completion(text: str, forks: pd.DataFrame | None) -> Paragraph:
 def curve_paragraphs(curve: "AnswerCurve") -> list[Paragraph]:
     """The chart, each fork, and what was spent."""
     (settled,) = curve.settled.to_dict("records")
-    forks = enumerate(curve.forks.to_dict("records"), start=1)
+    steps = enumerate((forks for _, forks in curve.forks.groupby("step")), start=1)
     return [
         _chart(curve, settled["length"]),
-        *(_fork(number, fork, curve.fork_samples) for number, fork in forks),
+        *(_step(number, forks, curve.fork_samples) for number, forks in steps),
         _summary(curve, settled),
     ]
 
@@ -56,7 +56,7 @@ def curve_paragraphs(curve: "AnswerCurve") -> list[Paragraph]:
 def _chart(curve: "AnswerCurve", length: int) -> Paragraph:
     named = curve.table.fillna({"answer": NO_ANSWER})
     chances = named.pivot_table("probability", index="step", columns="answer", aggfunc="sum")
-    ranked = chances.max().sort_values(ascending=False, kind="stable").index
+    ranked = chances.mean().sort_values(ascending=False, kind="stable").index
     lines = {answer: chances[answer] for answer in ranked[:ANSWERS]}
     if len(rest := ranked[ANSWERS:]):
         lines[counted(len(rest), "other")] = chances[rest].sum(axis=1)
@@ -74,38 +74,42 @@ def _chart(curve: "AnswerCurve", length: int) -> Paragraph:
             f"  {label:>{LABEL_WIDTH}} {chance.iloc[0]:.2f} |{bars}| {chance.iloc[-1]:.2f}"
         )
     marks = [" "] * len(places)
-    for number, step in reversed(list(enumerate(curve.forks["step"], start=1))):
+    for number, step in reversed(list(enumerate(curve.forks["step"].unique(), start=1))):
         marks[places.searchsorted(step, side="right") - 1] = str(number) if number < 10 else "+"
     if len(curve.forks):
         chart.append(f"  {'forks':>{LABEL_WIDTH}}       {''.join(marks)}".rstrip())
     return chart
 
 
-def _fork(number: int, fork: dict[Any, Any], samples: pd.DataFrame) -> Paragraph:
-    own = samples[samples["step"] == fork["step"]]
-    if pd.isna(fork["token"]):
-        sentence = fork["taken"].strip()
-        cut = "…" if len(sentence) > SENTENCE_WIDTH else ""
-        change = f"{sentence[:SENTENCE_WIDTH]!r}{cut}"
-        sides = {"taken": "after this sentence", "other": "from before it"}
-    else:
-        own = own[own["token"] == fork["token"]]
-        change = f"{fork['taken']!r} → {fork['alternative']!r} (p {fork['probability']:.2f})"
-        sides = {"taken": f"after {fork['taken']!r}", "other": f"after {fork['alternative']!r}"}
-    size = f"size {fork['size']:.2f} (95%: {fork['low']:.2f} to {fork['high']:.2f})"
-    lines = [f"«{number}» step {fork['step']}: {change}, {size}"]
-    for side, name in sides.items():
-        counts = own.loc[own["side"] == side, "answer"].fillna(NO_ANSWER).value_counts()
-        common = [f"{answer} ({count})" for answer, count in counts.head(3).items()]
-        common += ["…"] * (len(counts) > 3)
-        lines.append(f"    {counted(counts.sum(), 'sample')} {name}: {', '.join(common)}")
+def _step(number: int, forks: pd.DataFrame, samples: pd.DataFrame) -> Paragraph:
+    """The base's side, and then each other side with its size."""
+    rows = forks.to_dict("records")
+    own, is_sentence = samples[samples["step"] == rows[0]["step"]], pd.isna(rows[0]["token"])
+    taken = rows[0]["taken"].strip() if is_sentence else rows[0]["taken"]
+    cut = "…" if len(taken) > SENTENCE_WIDTH else ""
+    lines = [f"«{number}» step {rows[0]['step']}: {taken[:SENTENCE_WIDTH]!r}{cut}"]
+    for fork in rows:
+        sides = own if is_sentence else own[own["token"] == fork["token"]]
+        if fork is rows[0]:
+            lines.append(f"      {_answers(sides, 'taken')}")
+        other = "another sentence" if is_sentence else repr(fork["alternative"])
+        size = f"size {fork['size']:.2f} (95%: {fork['low']:.2f} to {fork['high']:.2f})"
+        lines.append(f"    or {other} (p {fork['probability']:.2f}), a fork of {size}")
+        lines.append(f"      {_answers(sides, 'other')}")
     return lines
+
+
+def _answers(samples: pd.DataFrame, side: str) -> str:
+    counts = samples.loc[samples["side"] == side, "answer"].fillna(NO_ANSWER).value_counts()
+    common = [f"{answer} ({count})" for answer, count in counts.head(3).items()]
+    common += ["…"] * (len(counts) > 3)
+    return f"answers in {counted(counts.sum(), 'sample')}: {', '.join(common)}"
 
 
 def _summary(curve: "AnswerCurve", settled: dict[Any, Any]) -> Paragraph:
     spent = f"{counted(settled['samples'], 'sample')} ({counted(settled['tokens'], 'token')})"
     if len(curve.forks):
-        lines = [f"{spent} confirm {counted(len(curve.forks), 'fork')}."]
+        lines = [f"{spent} confirm a fork at {counted(settled['forks'], 'step')}."]
     elif curve.alternatives.empty:
         lines = [f"No fork was confirmed by {spent}: no other token was likely enough to try."]
     else:
