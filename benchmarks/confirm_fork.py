@@ -1,6 +1,6 @@
-"""Check a question's forks against fresh samples, drawn by plain `generate`.
+"""Check the forks that `tokengeo forks` finds against fresh samples, drawn by plain `generate`.
 
-Usage: python benchmarks/confirm_fork.py MODEL QUESTION [--budget N] [--max-new-tokens N]
+Usage: python benchmarks/confirm_fork.py MODEL QUESTION [--max-new-tokens N]
 """
 
 import argparse
@@ -9,6 +9,7 @@ from collections import Counter
 import numpy as np
 import torch
 
+from tokengeo.cli.forks import LEAST_TOKENS, MAX_NEW_TOKENS
 from tokengeo.forks.comparison import Grader
 from tokengeo.models.backends.protocol import Fork
 from tokengeo.models.chat import Chat
@@ -31,13 +32,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("question")
-    parser.add_argument("--budget", type=float, default=100)
-    parser.add_argument("--max-new-tokens", type=int, default=192)
+    parser.add_argument("--max-new-tokens", type=int, default=MAX_NEW_TOKENS)
     given = parser.parse_args()
     limit = given.max_new_tokens
-    settings = {"max_new_tokens": limit, "sampling": {"budget": given.budget}}
-    config = config_of(given.model, {}, questions=settings)
-    found = find_forks(config, given.question, "number", None, None, with_swaps=False)
+    config = config_of(given.model, {}, questions={"max_new_tokens": limit})
+    found = find_forks(
+        config, given.question, "number", None, None, with_swaps=False, least_tokens=LEAST_TOKENS
+    )
     unload_model()
 
     held = HeldModel(given.model, None, "float32", "cpu")

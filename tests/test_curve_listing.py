@@ -93,7 +93,8 @@ def test_the_fork_is_marked_and_a_flip_that_sampling_does_not_bear_out_is_told_a
     assert "  So: a«1»+b.\n  answer: 5.\n\nAnswer: 5. The truth is 7." in shown
     assert re.search(
         r"«1» step 5: '\+'\n +answers in \d+ samples: 5 \(\d+\)\n"
-        r" +or '-' \(p 0.40\), a fork of size (0.9\d|1.00) .*\n +answers in \d+ samples: 7 \(\d+\)\n",
+        r" +or '-' \(p 0.40\), a fork of size (0.9\d|1.00) .*\n"
+        r" +answers in \d+ samples: 7 \(\d+\)\n",
         shown,
     )
     assert "confirm a fork at 1 step.\nThe answer is settled from step 6 of 19." in shown

@@ -70,7 +70,7 @@ class Sampling(Section):
     """The samples that give each completion's answer curve, and confirm its forks."""
 
     budget: Number = Field(
-        100,
+        200,
         ge=0,
         le=1e6,
         description="Tokens sampled for a completion, in multiples of its length. 0: none.",
