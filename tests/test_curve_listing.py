@@ -114,7 +114,7 @@ def test_the_fork_is_marked_and_a_flip_that_sampling_does_not_bear_out_is_told_a
 def test_without_a_fork_it_says_how_large_a_one_it_would_have_found():
     assert "No fork was confirmed by" in (shown := listing(after_minus="answer: 5."))
     assert "One of size 0." in shown
-    assert "could not have confirmed one of any size" in listing(budget=1)
+    assert "too few to rule out one of any size" in listing(budget=1)
 
 
 def test_a_side_that_only_gives_no_answer_is_reported_as_that():

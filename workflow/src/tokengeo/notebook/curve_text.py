@@ -115,7 +115,7 @@ def _summary(curve: "AnswerCurve", settled: dict[Any, Any]) -> Paragraph:
     else:
         size = settled["detectable_size"]
         reach = (
-            "So few could not have confirmed one of any size. Raise the budget."
+            "That is too few to rule out one of any size, so raise the budget."
             if pd.isna(size)
             else f"One of size {size:.2f} or more would most likely have been found."
         )
