@@ -51,9 +51,10 @@ def test_jobs_are_counted_for_each_model_and_study():
     assert llama["model jobs"] == "9 (2 of them generate)"  # and the sweep
     assert llama["spelling"].startswith("8 model jobs")
     assert "spelling" not in neox
-    assert llama["questions"] == "4, in 4 model jobs"  # search, sampling, activations, steering
+    # The search, sampling, the swaps' activations, the states and steering.
+    assert llama["questions"] == "4, in 5 model jobs"
     assert "questions" not in neox
-    assert output.endswith("0 to reuse, 29 to compute")
+    assert output.endswith("0 to reuse, 30 to compute")
 
 
 def test_the_games_of_a_file_are_counted():

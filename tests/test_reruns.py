@@ -35,7 +35,6 @@ QUESTION_HOLONOMY = [
     *QUESTION_VERDICTS,
 ]
 SAMPLING = [
-    "questions_*sampl*",
     "questions_estimate_curves/*",
     "questions_explorer_data/*",
     "questions_summary/*",
@@ -73,12 +72,15 @@ def jobs(patterns):
         ({"models": {"llama": {"gpus": 4, "device": "cpu"}}}, []),
         ({"seeds": {"games": 0, "probe_splits": 0, "controls": 0}}, ["report_page"]),
         ({"holonomy": {"epsilon": 0.01}}, [*HOLONOMY, *QUESTION_HOLONOMY, "*step_geometry/*"]),
+        ({"questions": {"sampling": {"temperature": 0.5}}}, ["questions_sample_*", *SAMPLING]),
+        (
+            {"questions": {"answer": r"(\w+)"}},
+            ["read_questions/*", "questions_sample_*", *QUESTION_ANSWERS],
+        ),
         (
             {"questions": {"state_layers": [2]}},
             ["questions_step_*", *QUESTION_PREDICTORS, *QUESTION_VERDICTS],
         ),
-        ({"questions": {"sampling": {"temperature": 0.5}}}, ["questions_sample_*", *SAMPLING[1:]]),
-        ({"questions": {"answer": r"(\w+)"}}, ["read_questions/*", *QUESTION_ANSWERS]),
         ({"stockfish": {"nodes": 5}}, ["score_moves/*", "score_legal_moves", *TABLES]),
         ({"plots": {"dpi": 50}}, ALL_FIGURES),
         ({"branching": {"answer": "parse"}}, ANSWERS),

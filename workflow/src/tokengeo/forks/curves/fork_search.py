@@ -1,7 +1,7 @@
 """The samples that look for forks and confirm them, and how small a fork they would find."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from tokengeo.forks.curves.tally import Floats, Tally, contrasted
 
 _PROMISING = 0.08  # the expected squared size from which both sides of a contrast are sampled
 _SMALLEST_SOUGHT = 0.3
+_ANSWERING_GAP, _ANSWERING_SAMPLES = 0.5, 24  # a gap in the share of no answer, and what shows it
 
 
 def search_share(multiple: float) -> float:
@@ -67,6 +68,11 @@ def for_forks(
                 room -= count * costs[start.step]
 
     room = min(room, tokens * share)
+    for start in _differing_in_answering(base, others, belief):
+        wanted = _ANSWERING_SAMPLES - len(counted.at(start)) - bought[start]
+        count = int(max(0, min(wanted, room / costs[start.step])))
+        bought[start] += count
+        room -= count * costs[start.step]
     if base.by_sentence:  # a start is also the taken side of the sentence before
         worth = np.maximum(worth, np.append(0, worth[:-1]))
     worth = np.where(promising, 0, worth)
@@ -77,6 +83,16 @@ def for_forks(
     ranked = np.argsort(-value, axis=None, kind="stable")[: np.count_nonzero(value)] // len(further)
     bought.update(others[index] for index in ranked[cost[ranked].cumsum() <= room])
     return list(bought.elements())
+
+
+def _differing_in_answering(base: Base, others: list[Start], belief: Covariance) -> Iterator[Start]:
+    """Both sides of the contrasts at which one seems to give no answer far more often."""
+    unanswered = belief.mean[:, ~belief.answers].sum(axis=1)
+    for other in others:
+        both = other, Start(other.step + 1)
+        first, second = (unanswered[belief.item_of[start]] for start in both)
+        if abs(first - second) >= _ANSWERING_GAP:
+            yield from (start for start in both if start.step < len(base.steps))
 
 
 def _squared_sizes(others: list[Start], belief: Covariance) -> Floats:
