@@ -11,6 +11,7 @@ from tokengeo.pipeline.bundles import Bundle, form_bundles
 from tokengeo.pipeline.estimates import Pilot, PlannedModel
 from tokengeo.pipeline.graph import Graph, PlannedJob
 from tokengeo.pipeline.preflight import check_users_files
+from tokengeo.pipeline.resources import SLOWDOWN_OF_PATHS
 from tokengeo.pipeline.survey import Action
 from tokengeo.setup.fetched import model_size
 from tokengeo.studies.registry import STUDIES, Config
@@ -54,6 +55,9 @@ def _costs(graph: Graph, model: str, pilot: Pilot | None) -> list[str]:
         rules = {stage.name for stage in study.stages}
         if jobs := [job for job in own_jobs if job.stage.name in rules]:
             costs |= study.plan(graph.config, PlannedModel(model, size, len(jobs), pilot))
+    if size.path != "fast":
+        slowdown = SLOWDOWN_OF_PATHS[size.path]
+        costs["path"] = f"{size.path}, so work in transformers is allowed {slowdown} times as long"
     bundles = _with_single_jobs(graph, {job for job in graph if job.wildcards.model == model})
     if len(bundles) < len(own_jobs):
         costs["bundled"] = f"{len(own_jobs)} model jobs in {len(bundles)}"

@@ -10,6 +10,9 @@ from tokengeo.config.forks import Holonomy
 from tokengeo.config.private import without_secrets
 
 
+ModelPath = Literal["fast", "plain", "unbatched"]
+
+
 class Size(Section):
     """What a plan needs to know of a model."""
 
@@ -17,6 +20,7 @@ class Size(Section):
     layers: Count = Field(description="Number of blocks.")
     width: Count = Field(description="Width of the residual stream.")
     key_width: Count = Field(description="Key-value heads times the size of a head.")
+    path: ModelPath = Field("fast", description="How transformers runs it; see docs/models.md.")
 
 
 class Model(Section):

@@ -10,7 +10,7 @@ from tokengeo.doctor.records import Diagnosis, Setup
 from tokengeo.doctor.trial import Trial
 from tokengeo.errors import UserError
 from tokengeo.models.backends.vllm_process import worker_variables
-from tokengeo.models.description import describe, read_config
+from tokengeo.models.description import describe, find_support, read_config
 from tokengeo.models.tiny import build_miniature
 
 REBUILD = {
@@ -31,6 +31,10 @@ def examine(folder: Path, setup: Setup) -> Iterator[Diagnosis]:
         diagnoses.append(_check_heads(folder, setup.gpus))
     yield from diagnoses
     if any(diagnosis.failed for diagnosis in diagnoses):
+        return
+    if not find_support(read_config(folder)).has_miniature:
+        text = "No small copy of this architecture can be made. It is checked when a job loads it."
+        yield Diagnosis("warning", "trial", text)
         return
     with tempfile.TemporaryDirectory() as scratch:
         trial = Trial(build_miniature(folder, Path(scratch)), setup)
@@ -53,7 +57,8 @@ def _check_machine(backend: str, setup: Setup, weights_gb: float) -> list[Diagno
 def _check_heads(folder: Path, gpus: int) -> Diagnosis:
     """Tensor parallelism shares out whole attention heads, and a miniature has fewer."""
     config = read_config(folder).get_text_config()
-    heads = config.num_attention_heads
+    if not (heads := getattr(config, "num_attention_heads", None)):
+        return Diagnosis("ok", "vLLM parallelism", "It has no attention heads to share out.")
     key_heads = getattr(config, "num_key_value_heads", None) or heads
 
     def can_share(count: int) -> bool:

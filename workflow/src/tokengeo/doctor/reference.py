@@ -1,4 +1,4 @@
-"""Plain transformers on the CPU, and how far a result lies from it.
+"""`PlainModel` on the CPU, and how far a result lies from it.
 
 Rounding may break a near-tie either way, so tokens are never compared. The reference scores the
 tokens that were generated, and its own run in the same precision shows what rounding explains.
@@ -15,6 +15,8 @@ from torch import Tensor
 
 from tokengeo.models.backends.protocol import Completion, Scored
 from tokengeo.models.language_model import load_pretrained
+from tokengeo.models.plain_model import PlainModel
+from tokengeo.models.prefix_tree import PrefixTree
 
 TIMES_ROUNDING = 4
 LEAST_ALLOWED = 0.005  # some of a GPU's float32 kernels keep only ten bits
@@ -58,8 +60,8 @@ class Reference:
     """One model in float32 and in `dtype`, each run on whole sequences with no cache."""
 
     def __init__(self, folder: Path, dtype: str) -> None:
-        self._exact = load_pretrained(folder, "float32", "cpu")
-        self._rounded = load_pretrained(folder, dtype, "cpu")
+        self._exact = PlainModel(load_pretrained(folder, "float32", "cpu"))
+        self._rounded = PlainModel(load_pretrained(folder, dtype, "cpu"))
 
     def generation_gap(self, runs: Sequence[Generated]) -> Gap:
         """The mean error in log-probability, as a share of the spread of the logits.
@@ -70,8 +72,8 @@ class Reference:
         for run in runs:
             tokens = run.prompt + run.completion.tokens
             first = len(run.prompt) + run.given
-            exact = _log_probabilities(self._exact, tokens)[first - 1 : -1]
-            rounded = _log_probabilities(self._rounded, tokens)[first - 1 : -1]
+            exact = self._exact.own_logits(tokens).log_softmax(-1)[first - 1 : -1]
+            rounded = self._rounded.own_logits(tokens).log_softmax(-1)[first - 1 : -1]
             chosen = exact[range(len(exact)), tokens[first:]]
             error = exact.max(-1).values - chosen
             if top_two := run.completion.top_two:
@@ -88,7 +90,7 @@ class Reference:
     def score_gap(self, prompt: list[int], completion: list[int], steps: Sequence[Scored]) -> Gap:
         """Likewise, for the tokens of a given completion and for those listed beside them."""
         exact, rounded = (
-            _log_probabilities(model, prompt + completion)[len(prompt) - 1 : -1]
+            model.own_logits(prompt + completion).log_softmax(-1)[len(prompt) - 1 : -1]
             for model in (self._exact, self._rounded)
         )
         pairs = torch.tensor(
@@ -102,9 +104,9 @@ class Reference:
         return Gap(float((errors / spread).mean()), float((roundings / spread).mean()))
 
     def activation_gap(
-        self, found: NDArray[Any], sequences: Sequence[list[int]], layer: int
+        self, found: NDArray[Any], sequences: Sequence[list[int]], layer: int | None
     ) -> Gap:
-        """`found` is the output of a block at each sequence's end. The last block's is normed."""
+        """`found` is the output of a block at each sequence's end. Without a `layer`, it is z."""
         exact = torch.stack([_last_state(self._exact, tokens, layer) for tokens in sequences])
         rounded = torch.stack([_last_state(self._rounded, tokens, layer) for tokens in sequences])
 
@@ -117,12 +119,8 @@ class Reference:
         return Gap(float(error), float(relative_errors(rounded).mean()))
 
 
-def _log_probabilities(model: Any, tokens: list[int]) -> Tensor:
-    logits: Tensor = model(torch.tensor([tokens]), use_cache=False).logits[0]
-    return logits.float().log_softmax(-1)
-
-
-def _last_state(model: Any, tokens: list[int], layer: int) -> Tensor:
-    output = model(torch.tensor([tokens]), use_cache=False, output_hidden_states=True)
-    state: Tensor = output.hidden_states[layer][0, -1]
-    return state.float()
+def _last_state(model: PlainModel, tokens: list[int], layer: int | None) -> Tensor:
+    if layer is None:
+        return model.run([tokens])[-1].float()
+    tree = PrefixTree()
+    return model.residuals(tree, tree.add(tokens)[-1:], [layer])[0][0, 0]

@@ -14,8 +14,7 @@ from tokengeo.errors import UserError
 from tokengeo.models.activations import swap_activations
 from tokengeo.models.backends import transformers_backend, vllm_backend
 from tokengeo.models.backends.protocol import Backend, Decoding, Draw, Fork, Limits, Problem
-from tokengeo.models.description import describe
-from tokengeo.models.language_model import LanguageModel
+from tokengeo.models.language_model import job_model
 
 # Several of vLLM's cache blocks long, so that a branch reads from its prefix cache.
 PROMPT_LENGTHS = (41, 70, 75)
@@ -104,18 +103,17 @@ class Trial:
 
     def _activation_gap(self) -> Gap:
         """The worst of z and the two residuals, for swaps in a made-up completion."""
-        last_layer = describe(self._folder).layers
-        layer = last_layer - 1
         prompt, greedy = self._prompts[0], self._prompts[1][: LIMITS.max_new_tokens]
         runners_up = self._prompts[2][: len(SWAPPED_STEPS)]
-        model = LanguageModel(self._folder, self._setup.dtype, self._setup.device)
+        model = job_model(self._folder, self._setup.dtype, self._setup.device)
+        layer = len(model.blocks) - 1
         found = swap_activations(model, prompt, greedy, SWAPPED_STEPS, runners_up, layer)
 
         before = [prompt + greedy[:step] for step in SWAPPED_STEPS]
         kept = [prompt + greedy[: step + 1] for step in SWAPPED_STEPS]
         swapped = [[*tokens, token] for tokens, token in zip(before, runners_up, strict=True)]
         gaps = [
-            self._reference.activation_gap(found["z"], before, last_layer),
+            self._reference.activation_gap(found["z"], before, None),
             self._reference.activation_gap(found["y_greedy"], kept, layer),
             self._reference.activation_gap(found["y_branch"], swapped, layer),
         ]

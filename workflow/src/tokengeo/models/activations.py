@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from tokengeo.models.causal_model import CausalModel
 from tokengeo.models.finite import require_finite
-from tokengeo.models.language_model import LanguageModel
 from tokengeo.models.prefix_tree import PrefixTree
 
 SWAPS_AT_ONCE = 256
@@ -18,7 +18,7 @@ FRAME = ("z", "g", "y", "embedding1", "embedding2", "unembedding1", "unembedding
 
 
 def last_token_residuals(
-    model: LanguageModel, prompts: Sequence[list[int]], layers: Sequence[int]
+    model: CausalModel, prompts: Sequence[list[int]], layers: Sequence[int]
 ) -> NDArray[Any]:
     """These blocks' outputs at each prompt's last token, as [prompt, layer, n]."""
     tree = PrefixTree()
@@ -28,7 +28,7 @@ def last_token_residuals(
 
 @torch.inference_mode()
 def swap_activations(
-    model: LanguageModel,
+    model: CausalModel,
     prompt: list[int],
     greedy: list[int],
     steps: list[int],
@@ -69,7 +69,7 @@ def swap_activations(
 
 @torch.inference_mode()
 def step_activations(
-    model: LanguageModel,
+    model: CausalModel,
     prompt: list[int],
     base: list[int],
     steps: list[int],
@@ -100,7 +100,7 @@ def step_activations(
     return [residuals(before, layer).numpy() for layer in layers], geometry
 
 
-def _at_top_pair(model: LanguageModel, z: Tensor, y: Tensor) -> dict[str, NDArray[Any]]:
+def _at_top_pair(model: CausalModel, z: Tensor, y: Tensor) -> dict[str, NDArray[Any]]:
     logits = model.logits(z)
     pairs = logits.topk(2).indices
     p, g, _, entropy = _charge_terms(model, z, logits, pairs)
@@ -118,7 +118,7 @@ def _at_top_pair(model: LanguageModel, z: Tensor, y: Tensor) -> dict[str, NDArra
 
 
 def _charge_terms(
-    model: LanguageModel, z: Tensor, logits: Tensor, pairs: Tensor
+    model: CausalModel, z: Tensor, logits: Tensor, pairs: Tensor
 ) -> tuple[Tensor, ...]:
     """(p1 and p2, the gradient of log(p1 p2) at unit z, whether they are on top, entropy)"""
     p = logits.softmax(-1)

@@ -5,10 +5,17 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from tokengeo.errors import UserError
+
 ATTENTION, RESIDUAL = "attention outputs", "activations"
+
+
+class NoResidualStream(UserError):
+    """A model's blocks give several vectors for a token, and none is the main one."""
 
 
 class Part(NamedTuple):
@@ -28,6 +35,23 @@ def blocks_of(model: Any) -> nn.ModuleList:
     return next(each for each in modules if isinstance(each, nn.ModuleList) and len(each) == count)
 
 
+def hidden_states(module: nn.Module, output: Any) -> Float[Tensor, "row token n"]:
+    """In a module's output, and free to edit. Of Gemma 3n's streams, the one that blocks read."""
+    hidden: Tensor = output[0] if isinstance(output, tuple) else output
+    if hidden.ndim == 3:
+        return hidden
+    active = getattr(getattr(module, "config", None), "altup_active_idx", None)
+    if active is None:
+        raise NoResidualStream(f"{type(module).__name__} gives no single residual stream.")
+    return hidden[active]
+
+
+def at_places(hidden: Tensor, places: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """The index of these tokens, which are counted row by row."""
+    flat = torch.tensor(places, dtype=torch.long)
+    return flat // hidden.shape[1], flat % hidden.shape[1]
+
+
 @contextmanager
 def recording(
     blocks: nn.ModuleList, places: Sequence[int], passed_on: Mapping[Part, Tensor]
@@ -37,13 +61,13 @@ def recording(
     A block's output is then replaced by the one in `passed_on`, if that has it.
     """
     found: Outputs = {}
-    rows = list(places)
 
-    def record(part: Part, _module: nn.Module, _inputs: Any, output: Any) -> None:
-        vectors = (output[0] if isinstance(output, tuple) else output)[0]
-        found[part] = vectors[rows].float().cpu()
+    def record(part: Part, module: nn.Module, _inputs: Any, output: Any) -> None:
+        hidden = hidden_states(module, output)
+        here = at_places(hidden, places)
+        found[part] = hidden[here].float().cpu()
         if part.what == RESIDUAL and part in passed_on:
-            vectors[rows] = passed_on[part].to(vectors)
+            hidden[here] = passed_on[part].to(hidden)
 
     with ExitStack() as hooks:
         for number, block in enumerate(blocks, 1):

@@ -1,4 +1,4 @@
-"""Compare our packed passes and our decoding with plain transformers, block by block.
+"""Compare packed passes and decoding with one whole pass of `PlainModel`, block by block.
 
 Each block is given what it was given in transformers, so rounding does not grow with depth. Its
 attention is compared by itself, since very large activations would hide it in the block's output.
@@ -10,9 +10,10 @@ compare(LanguageModel(folder, dtype, device), reference).require_agreement("The 
 import itertools
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -20,9 +21,12 @@ from torch import Tensor
 
 from tokengeo.errors import UserError
 from tokengeo.models.attention import Plan
-from tokengeo.models.blocks import ATTENTION, Outputs, Part, blocks_of, recording
+from tokengeo.models.blocks import ATTENTION, Outputs, Part, recording
+from tokengeo.models.causal_model import CausalModel
 from tokengeo.models.description import context_length
 from tokengeo.models.finite import require_finite
+from tokengeo.models.plain_model import PlainModel
+from tokengeo.models.plain_state import State, regrouped
 from tokengeo.models.prefix_tree import PrefixTree
 from tokengeo.models.shared_cache import Entry, Prefill, SharedCache, Step
 
@@ -30,11 +34,12 @@ if TYPE_CHECKING:
     from tokengeo.models.language_model import LanguageModel
 
 SAMPLE_LENGTH = 32
-DECODED_STEPS = 3
+DECODED_STEPS, PLAIN_STEPS = 3, 8
 FLOAT32_TOLERANCE = 1e-3
 # In 16 bits, two correct computations differ by about the model's own rounding noise.
 NOISE_MULTIPLE = 2
 MOST_ALLOWED = 0.1  # where rounding explains more, a comparison tells nothing either way
+OTHER_KERNELS_MULTIPLE = 3
 LOGITS = Part("logits")
 
 
@@ -54,22 +59,39 @@ class Comparison:
     errors: dict[str, dict[Part, Tensor]]
     tolerances: dict[Part, float]
 
-    def require_agreement(self, name: str, every_token: bool = False) -> None:
-        """Raise a `UserError` that begins with `name`, unless the errors are within tolerance.
+    @property
+    def _telling(self) -> dict[Part, float]:
+        return {part: each for part, each in self.tolerances.items() if each <= MOST_ALLOWED}
+
+    def allowing_other_kernels(self) -> "Comparison":
+        """A recurrent layer has one kernel for whole passes, and quite another for steps."""
+        wider = {
+            part: min(OTHER_KERNELS_MULTIPLE * each, MOST_ALLOWED)
+            for part, each in self._telling.items()
+        }
+        return Comparison(self.errors, self.tolerances | wider)
+
+    def fault(self, every_token: bool = False) -> str:
+        """The first error that is not within tolerance, in words; empty if there is none.
 
         The median token counts by default, because rounding may send a token to other experts.
         """
-        telling = {part: each for part, each in self.tolerances.items() if each <= MOST_ALLOWED}
         for kind, by_part in self.errors.items():
-            for part, tolerance in telling.items():
+            for part, tolerance in self._telling.items():
                 error = float(by_part[part].max() if every_token else by_part[part].median())
                 if not error <= tolerance:
                     where = f" in block {part.block}" if part.block else ""
-                    raise UserError(
-                        f"{name} is not supported: its {part.what} in {kind} differ from "
-                        f"transformers' by {error:.2%}{where}, and rounding explains at most "
-                        f"{tolerance:.2%}."
+                    return (
+                        f"its {part.what} in {kind} differ from transformers' by "
+                        f"{error:.2%}{where}, and rounding explains at most {tolerance:.2%}"
                     )
+        return ""
+
+    def require_agreement(self, name: str) -> None:
+        """Raise a `UserError` that begins with `name` if there is a `fault`."""
+        if fault := self.fault():
+            raise UserError(f"{name} is not supported: {fault}.")
+        telling = self._telling
         checked = [part in telling for part in self.tolerances if part.what == ATTENTION]
         if checked.count(True) <= checked.count(False):
             print(
@@ -84,17 +106,15 @@ class Comparison:
 @torch.inference_mode()
 def record_reference(model: Any) -> Reference:
     """Run a transformers model that no `LanguageModel` has taken over."""
-    embedding = model.get_input_embeddings()
-    dtype = embedding.weight.dtype
+    plain = PlainModel(model)
+    dtype, vocabulary = plain.embedding.dtype, len(plain.embedding)
     length = min(SAMPLE_LENGTH, context_length(model.config) or SAMPLE_LENGTH)
     # Both ends of a vocabulary hold special and untrained tokens.
-    ordinary = range(len(embedding.weight) // 8, len(embedding.weight) // 2)
-    tokens = random.Random(0).choices(ordinary, k=length)
+    tokens = random.Random(0).choices(range(vocabulary // 8, vocabulary // 2), k=length)
 
     def run(passed_on: Outputs) -> Outputs:
-        ids = torch.tensor([tokens], device=embedding.weight.device)
-        with recording(blocks_of(model), range(length), passed_on) as found:
-            logits = model(ids, use_cache=False).logits[0]
+        with recording(plain.blocks, range(length), passed_on) as found:
+            logits = plain.own_logits(tokens)
         require_finite(logits)
         return found | {LOGITS: _centred(logits)}
 
@@ -140,12 +160,8 @@ def compare(model: "LanguageModel", reference: Reference) -> Comparison:
         plan: Plan, fed: list[int], positions: Sequence[int], places: Sequence[int]
     ) -> dict[Part, Tensor]:
         """Of the tokens that are fed, those at `places` are the reference's."""
-        theirs = [positions[place] for place in places]
-        expected = {part: each[theirs] for part, each in reference.outputs.items()}
-        with recording(model.blocks, places, expected) as found:
-            z = model.run(model.embed(fed), positions, plan)
-        found[LOGITS] = _centred(model.logits(z[list(places)]))
-        return {part: _relative_errors(found[part], each) for part, each in expected.items()}
+        run = partial(model.run, model.embed(fed), positions, plan)
+        return _errors(model, run, {place: positions[place] for place in places}, reference)
 
     tree = PrefixTree()
     nodes: list[int] = []
@@ -165,8 +181,49 @@ def compare(model: "LanguageModel", reference: Reference) -> Comparison:
         current = [start + step for start in starts]
         plan = Step(cache, [Entry(row, 0, shared, step) for row, shared in enumerate(starts)])
         steps.append(errors_of(plan, [tokens[at] for at in current], current, range(len(starts))))
-    errors["decoding"] = {part: torch.cat([each[part] for each in steps]) for part in steps[0]}
-    return Comparison(errors, reference.tolerances)
+    return Comparison(errors | {"decoding": _together(steps)}, reference.tolerances)
+
+
+@torch.inference_mode()
+def compare_plain(model: PlainModel, reference: Reference) -> Comparison:
+    """Run the reference's first tokens as a prefix, and decode the rest among other rows."""
+    tokens, state, own_row = reference.tokens, State(), 0
+    prefix = tokens[:-PLAIN_STEPS]
+    everywhere = {place: place for place in range(len(prefix))}
+    errors = _errors(model, partial(model.run, [prefix], state), everywhere, reference)
+    steps = []
+    for position, token in list(enumerate(tokens))[len(prefix) :]:
+        if model.copies_states and len(steps) == 1:
+            stray = model.state_after(tokens[:position][::-1])
+            state, own_row = regrouped([state.copy(), stray], [1, 0, 1]), 1
+        rows = [[token if row == own_row else token + 1] for row in range(state.rows)]
+        run = partial(model.run, rows, state)
+        steps.append(_errors(model, run, {own_row: position}, reference))
+    return Comparison({"a prefix": errors, "decoding": _together(steps)}, reference.tolerances)
+
+
+def is_causal(model: PlainModel, reference: Reference) -> bool:
+    """Whether the first half of the reference's tokens gives the same without the second."""
+    half = len(reference.tokens) // 2
+    found = _centred(model.own_logits(reference.tokens[:half]))
+    errors = _relative_errors(found, reference.outputs[LOGITS][:half])
+    return bool(errors.max() <= reference.tolerances[LOGITS])
+
+
+def _errors(
+    model: CausalModel, run: Callable[[], Tensor], positions: dict[int, int], reference: Reference
+) -> dict[Part, Tensor]:
+    """Of a pass that gives z. `positions` has, by place, those of its tokens in the reference."""
+    places, theirs = list(positions), list(positions.values())
+    expected = {part: each[theirs] for part, each in reference.outputs.items()}
+    with recording(model.blocks, places, expected) as found:
+        z = run()
+    found[LOGITS] = _centred(model.logits(z[places]))
+    return {part: _relative_errors(found[part], each) for part, each in expected.items()}
+
+
+def _together(steps: Sequence[dict[Part, Tensor]]) -> dict[Part, Tensor]:
+    return {part: torch.cat([each[part] for each in steps]) for part in steps[0]}
 
 
 def _centred(logits: Tensor) -> Tensor:

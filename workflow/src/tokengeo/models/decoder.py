@@ -13,8 +13,9 @@ from torch import Tensor
 from tokengeo.errors import UserError
 from tokengeo.models.backends.protocol import Candidate, Decoding, TopTwo
 from tokengeo.models.cache_budget import MOST_TOKENS_OF_A_PREFILL, rows_at_once
+from tokengeo.models.causal_model import Nudge
 from tokengeo.models.finite import require_finite
-from tokengeo.models.language_model import LanguageModel, Nudge
+from tokengeo.models.language_model import LanguageModel
 from tokengeo.models.sampling import RandomNumbers, draw_tokens
 from tokengeo.models.shared_cache import Entry, Prefill, SharedCache, Step
 from tokengeo.progress import progress_bar
@@ -229,19 +230,27 @@ class Decoder:
 
         replies: list[list[Reply]] = [[] for _ in active]
         if asking:
-            logits = self._model.logits(z[asking])
-            require_finite(logits.amax(-1))
-            asked = [entries[place] for place in asking]
-            likeliest = _likeliest(logits)
-            drawn = _drawn(logits, decoding, active, asked) if decoding else {}
-            extending = [line for line, entry in enumerate(asked) if entry.extends_prefix]
-            tops = top_twos(logits, {line: likeliest[line] for line in extending})
-            for line, (entry, token, scores) in enumerate(
-                zip(asked, likeliest, logits, strict=True)
+            logits, asked = self._model.logits(z[asking]), [entries[place] for place in asking]
+            for entry, reply in zip(
+                asked, replies_to(logits, decoding, active, asked), strict=True
             ):
-                reply = Reply(token, scores, drawn.get(line, token), tops.get(line))
                 replies[entry.row].append(reply)
         return replies
+
+
+def replies_to(
+    logits: Tensor, decoding: Decoding | None, active: list[Row], asked: list[Entry]
+) -> list[Reply]:
+    """One for each line of `logits`. Each of `asked` names its row among `active`."""
+    require_finite(logits.amax(-1))
+    likeliest = _likeliest(logits)
+    drawn = _drawn(logits, decoding, active, asked) if decoding else {}
+    extending = [line for line, entry in enumerate(asked) if entry.extends_prefix]
+    tops = top_twos(logits, {line: likeliest[line] for line in extending})
+    return [
+        Reply(token, scores, drawn.get(line, token), tops.get(line))
+        for line, (token, scores) in enumerate(zip(likeliest, logits, strict=True))
+    ]
 
 
 def _likeliest(logits: Tensor) -> list[int]:

@@ -1,7 +1,7 @@
 """What can be known about a model without loading its weights."""
 
 import importlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,31 +9,39 @@ import torch
 import transformers
 from transformers import AutoConfig, GenerationConfig
 
+from tokengeo.config.schema import ModelPath
 from tokengeo.errors import UserError
 
 # gpt-oss is published only in this format, which unpacks exactly and with plain torch.
 UNPACKED_FORMAT = "mxfp4"
-# "attention" is the name that some configs give to full attention.
-_LAYER_TYPES = {"full_attention", "sliding_attention", "attention"}
-# Options that, when set, take a model beyond what we compute.
-_REFUSED_OPTIONS = {
-    "attention_chunk_size": "it attends in chunks",
-    "attn_temperature_tuning": "it scales attention by a token's place in the batch",
-    "hidden_size_per_layer_input": "each of its layers has token embeddings of its own",
-    "cross_attention_layers": "some of its layers attend only to images",
-    "index_topk": "it attends only to the tokens that an indexer picks",
-}
+_LAYERS_WITHOUT_KEYS = {"linear_attention", "conv", "moe", "mlp"}
+
+
+@dataclass(frozen=True)
+class Support:
+    """What the check of a model's config finds."""
+
+    path: ModelPath
+    why_not_fast: str = ""
+    has_miniature: bool = True  # if not, it is checked only when it is loaded
 
 
 @dataclass(frozen=True)
 class Description:
-    """A model's sizes."""
+    """A model's sizes, and how it is run."""
 
     parameters: int
     layers: int
     width: int
     key_width: int  # of one token's keys in one layer; averaged over layers and with its values
     context: int | None
+    path: ModelPath = "fast"
+    has_layer_embeddings: bool = False
+
+    def as_record(self) -> dict[str, Any]:
+        """Without what has its default: the record is in the fingerprint of every model job."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {field.name: value for field, value in values if value != field.default}
 
     def check_layer(self, layer: int, setting: str) -> None:
         """Refuse a layer that the model lacks. `setting` names where the user asked for it."""
@@ -53,7 +61,7 @@ def without_weights(architecture: Any, config: Any, folder: Path) -> Any:
     try:
         with torch.device("meta"):
             return architecture(config)
-    except (ArithmeticError, RuntimeError, TypeError, ValueError) as error:
+    except (ArithmeticError, ImportError, RuntimeError, TypeError, ValueError) as error:
         raise UserError(
             f"transformers cannot build {architecture_name(config)} from the config in {folder}: "
             f"{first_line(error)}"
@@ -64,22 +72,37 @@ def describe(folder: Path) -> Description:
     """Read a model's sizes from its config, and refuse it if we would not compute it rightly."""
     config = read_config(folder)
     architecture = model_class(config)
-    # Loaded by name: it builds on this module, and editing a check should rerun no job.
-    importlib.import_module("tokengeo.models.support").check_miniature(config)
     skeleton = without_weights(architecture, config, folder)
     text = config.get_text_config()
-    embedding_width = skeleton.get_input_embeddings().weight.shape[-1]
-    if embedding_width != text.hidden_size:
-        raise UserError(
-            f"{architecture_name(config)} is not supported: its embeddings are {embedding_width} "
-            f"wide and its residual stream {text.hidden_size}, so they lie in different spaces."
-        )
     return Description(
         parameters=skeleton.num_parameters(),
         layers=text.num_hidden_layers,
         width=text.hidden_size,
-        key_width=sum(map(_key_width, text.per_layer_config)) // text.num_hidden_layers,
+        key_width=_mean_key_width(text),
         context=context_length(config),
+        path=find_support(config).path,
+        has_layer_embeddings=has_layer_embeddings(config),
+    )
+
+
+def find_support(config: Any) -> Support:
+    """How the model is run. Raises a `UserError` if it cannot be."""
+    # Loaded by name: it builds on this module, and editing a check should rerun no job.
+    found: Support = importlib.import_module("tokengeo.models.support").check_miniature(config)
+    return found
+
+
+def slower_path_notice(folder: Path) -> str | None:
+    """What the user is told of a model that does not take the fast path."""
+    config = read_config(folder)
+    support, how = find_support(config), "which is slower"
+    if support.path == "fast":
+        return None
+    if support.path == "unbatched":
+        how = "one sequence at a time, which is much slower"
+    return (
+        f"Note: {architecture_name(config)} cannot share prefixes, since {support.why_not_fast}. "
+        f"It runs through stock transformers, {how}."
     )
 
 
@@ -112,31 +135,28 @@ def model_class(config: Any) -> Any:
     Raises a `UserError` if the config itself shows that the model is not supported.
     """
     found = find_class(config)
-    if reason := _why_unsupported(config, found):
+    if reason := _why_unsupported(config):
         raise UserError(f"{architecture_name(config)} is not supported: {reason}.")
     return found
 
 
 def find_class(config: Any) -> Any:
     """Like `model_class`, whether or not the model is supported."""
-    for mapping in (
+    mappings = (
         transformers.MODEL_FOR_CAUSAL_LM_MAPPING,
         transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
-    ):
-        if type(config) in mapping:
-            return mapping[type(config)]
+    )
+    if found := [mapping[type(config)] for mapping in mappings if type(config) in mapping]:
+        # For Qwen3.5 and Llama 4, the first is built from the text model's config alone.
+        return (
+            found[-1]
+            if found[0].config_class is config.sub_configs.get("text_config")
+            else found[0]
+        )
     raise UserError(f"A {config.model_type} model is not a causal language model.")
 
 
-def _why_unsupported(config: Any, architecture: Any) -> str | None:
-    if not architecture._supports_attention_backend:
-        return "it does not use transformers' attention interface"
-    text = config.get_text_config()
-    for option, reason in _REFUSED_OPTIONS.items():
-        if getattr(text, option, None):
-            return reason
-    if others := set(getattr(text, "layer_types", None) or ()) - _LAYER_TYPES:
-        return f"it has {min(others)} layers, which are neither full nor sliding attention"
+def _why_unsupported(config: Any) -> str | None:
     method = quantisation(config)
     if method and (method, config.model_type) != (UNPACKED_FORMAT, "gpt_oss"):
         return f"these weights are quantised ({method}). Use the model's unquantised release"
@@ -156,6 +176,21 @@ def quantisation(config: Any) -> str | None:
 def head_size(config: Any) -> int:
     """The size of one attention head."""
     return int(getattr(config, "head_dim", 0) or config.hidden_size // config.num_attention_heads)
+
+
+def has_layer_embeddings(config: Any) -> bool:
+    """Whether each layer looks a token up in a table of its own, besides the embedding matrix."""
+    return bool(getattr(config.get_text_config(), "hidden_size_per_layer_input", None))
+
+
+def _mean_key_width(text: Any) -> int:
+    kinds = getattr(text, "layer_types", None) or [None] * text.num_hidden_layers
+    widths = [
+        _key_width(layer)
+        for layer, kind in zip(text.per_layer_config, kinds, strict=False)
+        if kind not in _LAYERS_WITHOUT_KEYS and hasattr(layer, "num_attention_heads")
+    ]
+    return max(1, sum(widths) // int(text.num_hidden_layers))
 
 
 def _key_width(layer: Any) -> int:

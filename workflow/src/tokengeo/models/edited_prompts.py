@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 
 from tokengeo.models.cache_budget import prefixes_at_once
-from tokengeo.models.decoder import Decoder, Reply, Row, Script
-from tokengeo.models.language_model import LanguageModel
+from tokengeo.models.causal_model import CausalModel
+from tokengeo.models.decoder import Reply, Row, Script
+from tokengeo.models.plain_decoder import open_decoder
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.vocabulary import continuation
 
@@ -24,7 +25,7 @@ class Prompter:
 
     def __init__(
         self,
-        model: LanguageModel,
+        model: CausalModel,
         tokenizer: Tokenizer,
         batch_size: int,
         cache_gb: float | None = None,
@@ -69,7 +70,7 @@ class Prompter:
                 for index, opening in enumerate(group)
                 for one in scripts[opening]
             ]
-            Decoder(
+            open_decoder(
                 self.model,
                 [prefixes[opening] for opening in group],
                 min(self._batch_size, len(rows)),

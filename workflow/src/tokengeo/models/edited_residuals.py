@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from tokengeo.models.backends.protocol import Completion, Limits
 from tokengeo.models.cache_budget import prefixes_at_once
-from tokengeo.models.decoder import Decoder, Row, Script
-from tokengeo.models.language_model import LanguageModel, Nudge
+from tokengeo.models.causal_model import CausalModel, Nudge
+from tokengeo.models.decoder import Row, Script
+from tokengeo.models.plain_decoder import open_decoder
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class EditedPrompt:
 
 
 def complete_edited(
-    model: LanguageModel,
+    model: CausalModel,
     prompts: Sequence[EditedPrompt],
     limits: Limits,
     batch_size: int,
@@ -38,7 +39,7 @@ def complete_edited(
                 shared = len(prompt.tokens) - 1
                 rows.append(Row(index, shared, script, nudge=nudge, nudges_every_token=True))
         prefixes = [prompt.tokens[:-1] for prompt in group]
-        Decoder(
+        open_decoder(
             model, prefixes, min(batch_size, len(rows)), cache_tokens, limits.max_new_tokens
         ).run(rows, "edited completions")
     return completions

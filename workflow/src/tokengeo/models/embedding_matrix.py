@@ -67,7 +67,7 @@ class EmbeddingMatrix:
         check_weight_file(self._find_file(lambda name: (self._folder / name).is_file()))
 
     def read(self, tokens: Sequence[int], dtype: str) -> NDArray[np.float32]:
-        """[token, dim]: what `LanguageModel.embed` gives in this precision."""
+        """[token, dim]: what `CausalModel.embed` gives in this precision."""
         file = self._find_file(lambda name: (self._folder / name).is_file())
         try:
             matrix = self._read_weight(file)

@@ -9,6 +9,7 @@ from tokengeo.models.description import head_size, model_class
 WINDOW = 8  # so short that a few dozen tokens reach far past it
 _EXPERTS, _CHOSEN_EXPERTS = 8, 2
 _EXPERT_COUNTS = ("num_experts", "num_local_experts", "n_routed_experts", "moe_num_experts")
+_WIDTHS_FOR_IMAGES = ("out_hidden_size", "projector_input_dim", "projector_output_dim")
 # Architectures have many names for the same size. Each is lowered to at most this.
 _CEILINGS = {
     **dict.fromkeys(_EXPERT_COUNTS, _EXPERTS),
@@ -22,9 +23,25 @@ _CEILINGS = {
     "q_lora_rank": 128,
     "sliding_window": WINDOW,
     "attention_chunk_size": WINDOW,
+    "floor_scale": WINDOW,
+    **dict.fromkeys(("chunk_size", "mamba_chunk_size"), 2 * WINDOW),
+    **dict.fromkeys(_WIDTHS_FOR_IMAGES, 64),
 }
 _MLP_WIDTHS = ("intermediate_size", "ffn_dim", "ffn_hidden_size")
-_LISTS_OF_LAYER_NUMBERS = ("mlp_only_layers", "moe_layers")
+_LISTS_OF_LAYER_NUMBERS = (
+    "mlp_only_layers",
+    "moe_layers",
+    "attn_layer_indices",
+    "cross_attention_layers",
+)
+_OTHER_LISTS_BY_LAYER = ("intermediate_size", "activation_sparsity_pattern")
+# Of recurrent layers: how many are kept for each key-value head.
+_STATE_HEADS = {
+    "linear_num_key_heads": 1,
+    "linear_num_value_heads": 2,
+    "mamba_num_heads": 2,
+    "n_groups": 1,
+}
 
 
 def shrink_config(config: Any, vocabulary: int, key_heads: int) -> Any:
@@ -58,12 +75,16 @@ def _shrink(config: Any, vocabulary: int, key_heads: int) -> dict[str, Any]:
     for name, value in values.items():
         if name.endswith(("_token_id", "_token_index")) and value is not None:
             values[name] = vocabulary - 1
-        elif name.endswith("vocab_size"):
+        elif name.endswith(("vocab_size", "vocab_size_per_layer_input")):
             values[name] = vocabulary
         elif name in _CEILINGS and isinstance(value, int):
             values[name] = min(value, _CEILINGS[name])
         elif any(part in name for part in _MLP_WIDTHS) and isinstance(value, int):
             values[name] = min(value, 64 * key_heads)
+        elif name in _MLP_WIDTHS and isinstance(value, list):
+            values[name] = [min(each, 64 * key_heads) for each in value]
+        elif name in _STATE_HEADS and isinstance(value, int):
+            values[name] = min(value, _STATE_HEADS[name] * key_heads)
         elif name == "n_inner":  # GPT-2's name, where None means four times the width
             values[name] = 64 * key_heads
     for name in config.sub_configs:
@@ -71,11 +92,25 @@ def _shrink(config: Any, vocabulary: int, key_heads: int) -> dict[str, Any]:
             values[name] = _shrink(getattr(config, name), vocabulary, key_heads)
     if "depth" in values:  # of an image encoder
         values["depth"] = 1
-    if _own_name(config, "num_hidden_layers") in values:
+    if {_own_name(config, "num_hidden_layers"), "layers_block_type"} & set(values):
         values |= _fewer_layers(config, values)
     if {_own_name(config, "num_attention_heads"), _own_name(config, "hidden_size")} <= set(values):
         values |= _fewer_heads(config, values, key_heads)
-    return values
+    elif "state_size" in values:  # Mamba has no attention
+        values["hidden_size"] = 64 * key_heads
+    return values | _state_heads_that_fill_the_width(values)
+
+
+def _state_heads_that_fill_the_width(values: dict[str, Any]) -> dict[str, Any]:
+    """Mamba-2 layers insist on it. Each architecture has its own names for their sizes."""
+    for heads, size, expansion in (
+        ("mamba_n_heads", "mamba_d_head", "mamba_expand"),
+        ("num_heads", "head_dim", "expand"),
+    ):
+        if {heads, size, expansion} <= set(values):
+            width = values.get("mamba_d_ssm") or values[expansion] * values["hidden_size"]
+            return {heads: width // values[size]}
+    return {}
 
 
 def _own_name(config: Any, name: str) -> str:
@@ -89,8 +124,9 @@ def _fewer_layers(config: Any, values: dict[str, Any]) -> dict[str, Any]:
     per_layer = {
         name: value
         for name, value in values.items()
-        if isinstance(value, list | tuple) and len(value) >= count and "layer" in name
-        if name not in _LISTS_OF_LAYER_NUMBERS
+        if isinstance(value, list | tuple) and len(value) >= count
+        if ("layer" in name and name not in _LISTS_OF_LAYER_NUMBERS)
+        or name in _OTHER_LISTS_BY_LAYER
     }
     kinds = [[value[layer] for value in per_layer.values()] for layer in range(count)]
     kept = sorted({0, min(1, count - 1), count - 1, *map(kinds.index, kinds)})
@@ -123,6 +159,8 @@ def _fewer_heads(config: Any, values: dict[str, Any], key_heads: int) -> dict[st
     changes = {heads_name: heads, width_name: width}
     if "num_key_value_heads" in values and not values.get("multi_query"):
         changes["num_key_value_heads"] = key_heads
+    if "num_kv_heads" in values:  # Falcon's name
+        changes["num_kv_heads"] = key_heads
     if values.get("word_embed_proj_dim") == old_width:
         changes["word_embed_proj_dim"] = width
     return changes

@@ -47,6 +47,19 @@ class PrefixTree:
         self._blocks.clear()
         return path
 
+    @property
+    def leaves(self) -> list[int]:
+        """The nodes at which a path ends."""
+        return sorted(set(range(len(self.tokens))) - set(self._parents))
+
+    def path_to(self, node: int) -> list[int]:
+        """The node's ancestors, from the first token on, and the node."""
+        path = []
+        while node != ROOT:
+            path.append(node)
+            node = self._parents[node]
+        return path[::-1]
+
     def attend(self, heads: Heads) -> Tensor:
         """Attention in which each token sees only itself and its ancestors."""
         kind = heads.query.device, heads.window

@@ -28,7 +28,7 @@ from tokengeo.studies.questions.outputs import FORKS
 
 if TYPE_CHECKING:
     from tokengeo.forks.prompting import Prompting
-    from tokengeo.models.language_model import LanguageModel
+    from tokengeo.models.causal_model import CausalModel
     from tokengeo.models.text import Tokenizer
 
 NamedArrays = dict[str, NDArray[Any]]
@@ -61,11 +61,11 @@ class HeldModel:
         return FetchedModel(folder, describe(folder))
 
     @cached_property
-    def model(self) -> "LanguageModel":
+    def model(self) -> "CausalModel":
         """Its weights."""
-        from tokengeo.models.language_model import LanguageModel
+        from tokengeo.models.language_model import load_model
 
-        return LanguageModel(self.fetched.folder, self._dtype, self._device)
+        return load_model(self.fetched.folder, self._dtype, self._device)
 
     def tokenizer(self, chat: Chat) -> "Tokenizer":
         """With these settings of the chat template."""
@@ -192,9 +192,7 @@ def sample_round(held: HeldModel, bases: Bases, wanted: Sequence[Wanted]) -> lis
     return rows
 
 
-def _geometry(
-    model: "LanguageModel", prompt: list[int], found: Searched, layer: int
-) -> NamedArrays:
+def _geometry(model: "CausalModel", prompt: list[int], found: Searched, layer: int) -> NamedArrays:
     if not found.swaps:
         return {}
     steps = [swap.step for swap in found.swaps]
@@ -204,7 +202,7 @@ def _geometry(
 
 
 def _activations(
-    model: "LanguageModel",
+    model: "CausalModel",
     prompt: list[int],
     greedy: list[int],
     steps: list[int],

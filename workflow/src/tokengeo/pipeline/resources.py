@@ -12,13 +12,15 @@ from tokengeo.pipeline.rule import WithModel
 FLOPS_ON_CPU, FLOPS_ON_GPU = 4e10, 8e12
 FLOPS_OF_FASTER_BACKENDS = {"vllm": 25e12}
 FLOPS_READING_ON_GPU = 25e12
+# Allowances, not measurements. Off the fast path each row holds its own prefix, so fewer fit.
+SLOWDOWN_OF_PATHS = {"fast": 1, "plain": 4, "unbatched": 30}
 START_MINUTES = 30
 LOADING_GB_PER_MINUTE = 3
 
 
 def size_in(description: Mapping[str, Any]) -> Size:
     """The size in a stored description of a model."""
-    return Size(**{name: description[name] for name in Size.model_fields})
+    return Size(**{name: description[name] for name in Size.model_fields if name in description})
 
 
 def weights_gb(config: CoreConfig, model: str, size: Size) -> float:
@@ -46,7 +48,9 @@ def work_minutes(job: WithModel, config: CoreConfig, model: str, size: Size) -> 
         flops = FLOPS_OF_FASTER_BACKENDS.get(config.models[model].backend, FLOPS_ON_GPU)
     else:
         flops = FLOPS_READING_ON_GPU if job.only_reads else FLOPS_ON_GPU
-    return 2 * size.parameters * job.tokens(config) / flops / 60
+    on_transformers = not job.uses_backend or config.models[model].backend == "transformers"
+    slowdown = SLOWDOWN_OF_PATHS[size.path] if on_transformers else 1
+    return slowdown * 2 * size.parameters * job.tokens(config) / flops / 60
 
 
 def model_minutes(

@@ -1,5 +1,6 @@
 """Find the files of a model that a run names. The run itself holds no path to them."""
 
+import sys
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -81,7 +82,10 @@ def check_layer(config: CoreConfig, job: Wildcards) -> None:
 
 @cache
 def _preview(source: str, revision: str | None) -> FetchedModel:
-    from tokengeo.models.description import describe
+    from tokengeo.models.description import describe, slower_path_notice
 
     folder, _ = obtain(source, revision, weights=False)
-    return FetchedModel(folder, describe(folder))
+    description = describe(folder)
+    if notice := slower_path_notice(folder):  # here, since a run previews each model once
+        print(notice, file=sys.stderr)
+    return FetchedModel(folder, description)

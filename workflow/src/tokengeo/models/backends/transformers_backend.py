@@ -1,4 +1,4 @@
-"""The swap search on transformers. Branches continue the greedy run's keys and values."""
+"""The swap search on transformers. Branches continue the greedy run's state."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,9 +26,11 @@ from tokengeo.models.backends.protocol import (
     Scored,
 )
 from tokengeo.models.cache_budget import prefixes_at_once
-from tokengeo.models.decoder import Decoder, Row, Script
+from tokengeo.models.causal_model import CausalModel, Nudge
+from tokengeo.models.decoder import Row, Script
 from tokengeo.models.finite import require_finite
-from tokengeo.models.language_model import LanguageModel, Nudge, job_model
+from tokengeo.models.language_model import job_model
+from tokengeo.models.plain_decoder import AnyDecoder, open_decoder
 from tokengeo.models.sampling import RandomNumbers
 
 STEPS_SCORED_AT_ONCE = 128
@@ -44,10 +46,10 @@ class TransformersBackend:
     held even if they do not fit.
     """
 
-    def __init__(self, model: LanguageModel, limits: Limits, batch_size: int, cache_tokens: int):
+    def __init__(self, model: CausalModel, limits: Limits, batch_size: int, cache_tokens: int):
         self._model, self._limits = model, limits
         self._batch_size, self._cache_tokens = batch_size, cache_tokens
-        self._decoder: Decoder | None = None
+        self._decoder: AnyDecoder | None = None
         self._problems: Sequence[Problem] = []
         self._greedy: list[Completion] = []
         self._drafts: list[Drafts] = []
@@ -68,12 +70,14 @@ class TransformersBackend:
             self._cache_tokens, longest, room, self._batch_size, ROWS_PER_PROBLEM
         )
 
-    def _start(self, problems: Sequence[Problem], prefixes: list[list[int]], grow: bool) -> Decoder:
+    def _start(
+        self, problems: Sequence[Problem], prefixes: list[list[int]], grow: bool
+    ) -> AnyDecoder:
         if self._decoder and self._decoder.ran_out_of_memory:
             self._batch_size = self._decoder.batch_size
         rows, room = self._batch_size, self._room(problems)
         self._decoder = None  # free the last group's cache first
-        self._decoder = Decoder(self._model, prefixes, rows, self._cache_tokens, room, grow)
+        self._decoder = open_decoder(self._model, prefixes, rows, self._cache_tokens, room, grow)
         self._problems = problems
         return self._decoder
 
