@@ -13,7 +13,8 @@ from speed.rows import HEAD
 
 from tokengeo.libraries import tune_libraries
 
-PARTS = ["swap_search", "long_search", "sampling", "activations", "holonomy", "pushback", "busy"]
+PARTS = ["swap_search", "plain_search", "long_search", "sampling", "activations", "holonomy"]
+PARTS += ["pushback", "busy"]
 
 
 def holonomy_rows(options):

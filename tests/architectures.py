@@ -1,7 +1,7 @@
 """The architectures that are tested, from which docs/models.md lists them.
 
 Each is transformers' default config for a `model_type`, with the options of real checkpoints.
-To rewrite the page's tables: `python tests/architectures.py`.
+To rewrite the page's table: `python tests/architectures.py`.
 """
 
 import re
@@ -16,7 +16,7 @@ class Architecture:
     name: str
     model_type: str
     options: dict = field(default_factory=dict)
-    covers: str = ""  # what sets it apart; if it is refused, words of the message
+    covers: str = ""  # what sets it apart; off the fast path, words of the message
 
 
 def longrope(head_size, **more):
@@ -49,8 +49,14 @@ GEMMA_4_EXPERTS = {
     "top_k_experts": 8,
     "moe_intermediate_size": 704,
 }
+OPT_350M = {
+    "hidden_size": 1024,
+    "num_attention_heads": 16,
+    "word_embed_proj_dim": 512,
+    "do_layer_norm_before": False,
+}
 
-SUPPORTED = [
+FAST = [
     Architecture("Apertus", "apertus"),
     Architecture("Command R", "cohere", covers="scaled logits"),
     Architecture("Command A", "cohere2", covers="window, scaled logits"),
@@ -92,6 +98,7 @@ SUPPORTED = [
     Architecture("OLMo 3", "olmo3", covers="window"),
     Architecture("OLMoE", "olmoe", covers="experts"),
     Architecture("OPT", "opt"),
+    Architecture("OPT-350m", "opt", OPT_350M, "narrower embeddings"),
     Architecture("Phi-2", "phi", covers="a bias in the head"),
     Architecture("Phi-3, Phi-4", "phi3", WINDOW | longrope(96), "window, LongRoPE"),
     Architecture(
@@ -111,47 +118,38 @@ SUPPORTED = [
 
 NO_INTERFACE = "does not use transformers' attention interface"
 OWN_EMBEDDINGS = "each of its layers has token embeddings of its own"
-REFUSED = [
-    Architecture("BERT", "bert", covers="attention outputs in a packed pass differ"),
+RECURRENT = "has linear_attention layers"
+GRANITE_4 = {"num_hidden_layers": 30, "layer_types": (["mamba"] * 9 + ["attention"]) * 3}
+PLAIN = [
     Architecture("BLOOM", "bloom", covers=NO_INTERFACE),
     Architecture("DeepSeek-V3.2", "deepseek_v32", covers="tokens that an indexer picks"),
     Architecture("DiffLlama", "diffllama", covers="attention outputs in decoding differ"),
     Architecture("Falcon", "falcon", covers=NO_INTERFACE),
-    Architecture("Gemma 3n", "gemma3n_text", covers=OWN_EMBEDDINGS),
+    Architecture("Falcon-H1", "falcon_h1", {"lm_head_multiplier": 0.5}, "has hybrid layers"),
+    Architecture("Gemma 3n", "gemma3n", covers=OWN_EMBEDDINGS),
     Architecture("Gemma 4 E2B, E4B", "gemma4", covers=OWN_EMBEDDINGS),
-    Architecture("Granite 4 hybrid", "granitemoehybrid", covers="has linear_attention layers"),
+    Architecture("Granite 4 hybrid", "granitemoehybrid", GRANITE_4, RECURRENT),
     Architecture("LFM2", "lfm2", {"full_attn_idxs": [2, 5]}, "has conv layers"),
-    Architecture("Llama 3.2 Vision", "mllama", covers="layers attend only to images"),
     Architecture("Llama 4", "llama4", covers="attends in chunks"),
-    Architecture("Mamba", "mamba", covers=NO_INTERFACE),
-    Architecture(
-        "OPT-350m",
-        "opt",
-        {
-            "hidden_size": 1024,
-            "num_attention_heads": 16,
-            "word_embed_proj_dim": 512,
-            "do_layer_norm_before": False,
-        },
-        "its embeddings are 512 wide and its residual stream 1024",
-    ),
-    Architecture("Qwen3-Next", "qwen3_next", covers=NO_INTERFACE),
+    Architecture("Mamba", "mamba", covers=RECURRENT),
+    Architecture("Mamba-2", "mamba2", covers=RECURRENT),
+    Architecture("Nemotron-H", "nemotron_h", covers=RECURRENT),
+    Architecture("Qwen3-Next", "qwen3_next", covers=RECURRENT),
+    Architecture("Qwen3.5", "qwen3_5", covers=RECURRENT),
+    Architecture("Qwen3.5, with experts", "qwen3_5_moe", covers=RECURRENT),
 ]
+UNBATCHED = [Architecture("RecurrentGemma", "recurrent_gemma", covers=NO_INTERFACE)]
 
 
-def with_tables(page):
-    """The page, with the table below each of these headings written afresh."""
-    for heading, column, entries in (
-        ("Supported", "Tested with", SUPPORTED),
-        ("Refused", "The message says", REFUSED),
-    ):
-        lines = [f"| Model | `model_type` | {column} |", "|---|---|---|"]
-        lines += [f"| {one.name} | `{one.model_type}` | {one.covers} |" for one in entries]
-        table = re.compile(rf"^## {heading}\n.*?^(\|.*?)\n\n", re.DOTALL | re.MULTILINE)
-        start, end = table.search(page).span(1)
-        page = page[:start] + "\n".join(lines) + page[end:]
-    return page
+def with_table(page):
+    """The page, with its table of architectures written afresh."""
+    lines = ["| Model | `model_type` | Path | Tested with, or why it is not fast |", "|---" * 4 + "|"]
+    for path, entries in (("fast", FAST), ("plain", PLAIN), ("unbatched", UNBATCHED)):
+        lines += [f"| {one.name} | `{one.model_type}` | {path} | {one.covers} |" for one in entries]
+    table = re.compile(r"^## Supported\n.*?^(\|.*?)\n\n", re.DOTALL | re.MULTILINE)
+    start, end = table.search(page).span(1)
+    return page[:start] + "\n".join(lines) + page[end:]
 
 
 if __name__ == "__main__":
-    PAGE.write_text(with_tables(PAGE.read_text()))
+    PAGE.write_text(with_table(PAGE.read_text()))

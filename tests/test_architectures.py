@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 import torch
-from architectures import DYNAMIC_ROPE, PAGE, REFUSED, SUPPORTED, longrope, with_tables
+from architectures import DYNAMIC_ROPE, FAST, PAGE, longrope, with_table
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig
 
@@ -22,8 +22,7 @@ from tokengeo.models.text import Tokenizer
 from tokengeo.models.tiny import FAMILIES, build_miniature, build_tiny
 
 # One with a window, one with latent attention, and one with experts and attention sinks.
-QUICK_SUPPORTED = {"starcoder2", "deepseek_v3", "gpt_oss"}
-QUICK_REFUSED = {"bloom", "diffllama", "lfm2", "llama4", "opt"}
+QUICK = {"starcoder2", "deepseek_v3", "gpt_oss"}
 
 
 def cases(entries, quick_types):
@@ -66,10 +65,12 @@ def assert_equals_transformers(model, plain):
         assert branch.tokens[index + 1 :] == logits.argmax(-1).tolist()
 
 
-@pytest.mark.parametrize("entry", cases(SUPPORTED, QUICK_SUPPORTED))
+@pytest.mark.parametrize("entry", cases(FAST, QUICK))
 def test_a_supported_architecture_equals_transformers(entry, tmp_path):
     full_size = save_config(tmp_path / "full size", entry.model_type, **entry.options)
-    assert describe(full_size).parameters > 1e8
+    description = describe(full_size)
+    assert description.parameters > 1e8
+    assert description.path == "fast"
     folder = save_small(full_size, tmp_path / "small")
     plain = load_pretrained(folder, "float32", "cpu")
     plain.set_attn_implementation("eager")
@@ -78,26 +79,24 @@ def test_a_supported_architecture_equals_transformers(entry, tmp_path):
     assert_equals_transformers(LanguageModel(folder, device="cpu"), plain)
 
 
-@pytest.mark.parametrize("entry", cases(REFUSED, QUICK_REFUSED))
-def test_an_unsupported_architecture_is_refused_by_name(entry, tmp_path):
-    with pytest.raises(UserError, match=rf"\({entry.model_type}\) is not supported") as error:
-        describe(save_config(tmp_path, entry.model_type, **entry.options))
-    assert entry.covers in str(error.value)
+def test_an_encoder_is_refused_by_name(tmp_path):
+    with pytest.raises(UserError, match=r"\(bert\) is not supported: its tokens see later ones"):
+        describe(save_config(tmp_path, "bert"))
 
 
 def test_the_docs_list_what_is_tested():
-    assert len({entry.model_type for entry in SUPPORTED}) >= 25
-    assert PAGE.read_text() == with_tables(PAGE.read_text()), "run tests/architectures.py"
+    assert len({entry.model_type for entry in FAST}) >= 25
+    assert PAGE.read_text() == with_table(PAGE.read_text()), "run tests/architectures.py"
 
 
 def test_an_option_can_rule_out_a_supported_architecture(tmp_path):
-    with pytest.raises(UserError, match=r"gemma3_text.*packed pass differ"):
+    with pytest.raises(UserError, match=r"gemma3_text.*see later ones"):
         describe(save_config(tmp_path, "gemma3_text", use_bidirectional_attention=True))
 
 
 @pytest.mark.parametrize("name", ["DeepSeek-V3", "Gemma 4, dense", "StarCoder"])
 def test_the_key_width_gives_the_size_of_the_cache(name, tmp_path):
-    (entry,) = (entry for entry in SUPPORTED if entry.name == name)
+    (entry,) = (entry for entry in FAST if entry.name == name)
     folder = save_small(save_config(tmp_path, entry.model_type, **entry.options), tmp_path / "s")
     size = describe(folder)
     fitting = LanguageModel(folder, device="cpu").cache_tokens(1)

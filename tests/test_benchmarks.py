@@ -50,7 +50,7 @@ def test_every_baseline_gives_our_answers():
     rows = rows_of("--model", "tiny:llama", "--vllm", "")
     # Without answers: the bounds (matrix products, and reading the inputs), and three samplings.
     verdicts = [row.agrees for row in rows]
-    assert (len(rows), verdicts.count(True), verdicts.count(None)) == (16, 11, 5), rows
+    assert (len(rows), verdicts.count(True), verdicts.count(None)) == (17, 12, 5), rows
 
 
 @pytest.mark.slow

@@ -247,6 +247,7 @@ rule judge_spelling:
     input:
         **reads(
             "judge_spelling",
+            model=MODEL,
             lexicon=LEXICON,
             letter_scores=spelling.LETTER_SCORES,
             property_scores=spelling.PROPERTY_SCORES,

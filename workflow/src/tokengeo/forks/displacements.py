@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokengeo.forks.outputs import RESIDUALS
+from tokengeo.forks.spaces import has_q
 from tokengeo.geometry.rotation import holonomy
 from tokengeo.store.arrays import Arrays
 
@@ -38,5 +39,9 @@ def displacements(shard: Arrays, rows: str, epsilon: float) -> Iterator[Block]:
         v1, v2 = matrix[first_rows[block][padded]], matrix[second_rows[block][padded]]
         varying = holonomy(z, v1, v2, charge[block][padded], gradient, epsilon)
         frozen = holonomy(z, v1, v2, charge[block][padded], None, epsilon)
-        q = np.array([[mode.displace(y)[:size] for y in residuals] for mode in (varying, frozen)])
+        modes = varying, frozen
+        if has_q(shard):
+            q = np.array([[mode.displace(y)[:size] for y in residuals] for mode in modes])
+        else:
+            q = np.full((len(modes), len(residuals), size, residuals[0].shape[1]), np.nan)
         yield Block(varying.blurriness[:size], varying.degenerate[:size], q.transpose(2, 0, 1, 3))

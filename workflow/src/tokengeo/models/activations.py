@@ -104,16 +104,20 @@ def _at_top_pair(model: CausalModel, z: Tensor, y: Tensor) -> dict[str, NDArray[
     logits = model.logits(z)
     pairs = logits.topk(2).indices
     p, g, _, entropy = _charge_terms(model, z, logits, pairs)
-    vectors = [vector.float().cpu().numpy() for vector in (z, g, y)]
+    has_q = y.shape == z.shape
+    vectors = [vector.float().cpu().numpy() for vector in (z, g, y if has_q else z)]
     for matrix in (model.embedding, model.unembedding):
         vectors += [token_rows(matrix, tokens) for tokens in pairs.T.tolist()]
+    # Blurriness and |q| depend only on lengths and angles. So the vectors of `FRAME` are kept
+    # in an orthonormal basis of their span, which takes 49 numbers at any width.
+    frame = np.asarray(np.linalg.qr(np.stack(vectors, -1, dtype=float), "r")).mT
+    if not has_q:  # y lies in another space
+        frame[:, FRAME.index("y")] = np.nan
     return {
         "top_tokens": pairs.cpu().numpy(),
         "top_probabilities": p.cpu().double().numpy(),
         "entropy": entropy.cpu().double().numpy(),
-        # Blurriness and |q| depend only on lengths and angles. So the vectors of `FRAME` are kept
-        # in an orthonormal basis of their span, which takes 49 numbers at any width.
-        "frame": np.asarray(np.linalg.qr(np.stack(vectors, -1, dtype=float), "r")).mT,
+        "frame": frame,
     }
 
 

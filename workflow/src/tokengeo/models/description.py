@@ -1,7 +1,7 @@
 """What can be known about a model without loading its weights."""
 
 import importlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +35,9 @@ class Description:
     width: int
     key_width: int  # of one token's keys in one layer; averaged over layers and with its values
     context: int | None
+    # The records of earlier releases lack these.
     path: ModelPath = "fast"
     has_layer_embeddings: bool = False
-
-    def as_record(self) -> dict[str, Any]:
-        """Without what has its default: the record is in the fingerprint of every model job."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: value for field, value in values if value != field.default}
 
     def check_layer(self, layer: int, setting: str) -> None:
         """Refuse a layer that the model lacks. `setting` names where the user asked for it."""
@@ -114,6 +110,11 @@ def read_config(folder: Path) -> Any:
         raise UserError(
             f"transformers cannot read the model in {folder}: {first_line(error)}"
         ) from error
+    if config.model_type == "gemma3n":  # its image encoder needs timm, and text needs neither
+        whole, config = config, config.text_config
+        for name in ("eos_token_id", "quantization_config"):
+            if value := getattr(whole, name, None):
+                setattr(config, name, value)
     # A config may name kernels, to be fetched from the Hub.
     config._attn_implementation = config._experts_implementation = None
     return config

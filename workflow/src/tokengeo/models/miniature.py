@@ -96,8 +96,9 @@ def _shrink(config: Any, vocabulary: int, key_heads: int) -> dict[str, Any]:
         values |= _fewer_layers(config, values)
     if {_own_name(config, "num_attention_heads"), _own_name(config, "hidden_size")} <= set(values):
         values |= _fewer_heads(config, values, key_heads)
-    elif "state_size" in values:  # Mamba has no attention
-        values["hidden_size"] = 64 * key_heads
+    elif {"state_size", "attention_hidden_size"} & set(values):  # Mamba and RWKV have no heads
+        widths = {"hidden_size", "attention_hidden_size"} & set(values)
+        values |= dict.fromkeys(widths, 64 * key_heads)
     return values | _state_heads_that_fill_the_width(values)
 
 

@@ -4,6 +4,7 @@ It runs the models that cannot share prefixes, and is what all the others are co
 No row is ever padded, since a recurrent layer or a count of places would see the padding.
 """
 
+import inspect
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from typing import Any
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
+from transformers import DynamicCache
 
 from tokengeo.models.causal_model import CausalModel
 from tokengeo.models.finite import require_finite
@@ -34,6 +36,8 @@ class PlainModel(CausalModel):
         """Without `copies_states`, only one sequence at a time may be in progress."""
         super().__init__(model, model.get_input_embeddings().weight.device.type)
         self._model, self.copies_states = model, copies_states
+        arguments = inspect.signature(model.forward).parameters
+        self._cache_name = "state" if "state" in arguments else "cache"  # as RWKV has it
 
     @torch.inference_mode()
     def own_logits(self, tokens: list[int]) -> Float[Tensor, "token vocabulary"]:
@@ -65,12 +69,14 @@ class PlainModel(CausalModel):
             found.append(inputs[0].flatten(0, 1))
             return inputs[0][:, :0]  # most places need no logits
 
-        begun = {"cache": state.cache} if state and state.length else {}
+        if state and not state.length and self._model._supports_default_dynamic_cache():
+            state.cache = DynamicCache(config=self._model.config)  # as `generate` does
+        given = {self._cache_name: state.cache} if state else {}
         head = self._model.get_output_embeddings()
         with self._embed.register_forward_hook(edit), head.register_forward_pre_hook(take_z):
-            output = self._model(input_ids=ids, use_cache=state is not None, **begun)
+            output = self._model(input_ids=ids, use_cache=state is not None, **given)
         if state:
-            state.cache, state.rows = output.cache, len(rows)
+            state.cache, state.rows = output.get(self._cache_name, state.cache), len(rows)
             state.length += ids.shape[1]
         return found[0]
 
@@ -158,7 +164,7 @@ class PlainModel(CausalModel):
     def _final_norm(self) -> nn.Module:
         """Found by a pass, since Gemma 3n lists other norms after it."""
         ran: list[nn.Module] = []
-        outside = set(self._model.modules()) - {*self.blocks.modules(), self._head}
+        outside = set(self._model.modules()) - set(self.blocks.modules())
         norms = [each for each in outside if "Norm" in type(each).__name__]
         with ExitStack() as hooks:
             for module in (*norms, self.blocks[-1]):

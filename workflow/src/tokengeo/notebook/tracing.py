@@ -36,6 +36,8 @@ def trace(
     prompt = checked_prompt(prompt, "The prompt")
     layer, found = with_model(entry, trace_steps, Chat.of(entry), prompt, limit, entry.layer)
 
+    if found["z"].shape != found["y_greedy"].shape:
+        raise UserError(f"There is no q to trace: {NO_Q}. `forks` gives the blurriness.")
     from tokengeo.geometry.rotation import holonomy
 
     charge = 4 * found["p1"] * found["p2"]

@@ -1,6 +1,6 @@
 """Fetch a model's config and tokenizer, and record exactly which model it is."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from tokengeo.config.schema import CoreConfig
 from tokengeo.models.sources import obtain
@@ -26,7 +26,7 @@ def run(job: Job, params: ModelSource) -> None:
         params = replace(ModelSource.of(str(folder), None), source=params.source)
     else:
         folder, commit = obtain(params.source, params.revision, weights=False)
-    record = {**params.record(commit), "description": describe(folder).as_record()}
+    record = {**params.record(commit), "description": asdict(describe(folder))}
     write_record(job.outputs[MODEL], record)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from types import ModuleType
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -189,9 +189,16 @@ class Claim(Generic[Evidence]):
     samples: tuple[Sample, ...] = ()  # what limits its counts, for `tokengeo plan`
     figures: tuple[str, ...] = ()  # the names of those that show it
     descriptive: bool = False  # it is measured and not tested, so it is outside the correction
+    why_meaningless: str = ""  # for the architecture of the model that is judged
+
+    def ruled_out(self, why: str) -> Self:
+        """This claim, for a model whose architecture gives it no meaning."""
+        return replace(self, why_meaningless=why)
 
     def find(self, evidence: Evidence) -> Finding:
         """Run the test."""
+        if self.why_meaningless:
+            return Finding.not_applicable(self.why_meaningless)
         finding = self.test(evidence)
         if finding.has_enough_data and self.descriptive != (finding.pattern is None):
             raise ValueError(f"{self.id} must either be descriptive or give a pattern.")

@@ -121,8 +121,9 @@ def _row(
     orders = {"auroc_order": "", "budget_order": ""}
     if is_matched := "stratum" in swaps:
         estimates["matched_auroc"], orders["matched_order"] = Estimate(np.nan), ""
-    if is_measured:
-        scores, learns_sign = np.asarray(predictor.scores(swaps), np.float64), predictor.learns_sign
+    scores = np.asarray(predictor.scores(swaps) if is_measured else [], np.float64)
+    if not np.isnan(scores).all():  # as |q| is where the model has none
+        learns_sign = predictor.learns_sign
         found = merit(swaps, scores, draws(seed, Draws.RESAMPLES), learns_sign=learns_sign)
         estimates = {measure: getattr(found, measure) for measure in MEASURES}
         orders = {"auroc_order": found.auroc_order, "budget_order": found.budget_order}

@@ -41,7 +41,7 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
     swaps = job.table(study.outputs.swaps, [*study.outputs.swap_keys, "token1", "token2"])
     model = job_model(fetched.folder, params.dtype, job.runtime.device)
 
-    per_swap = _empty_arrays(len(swaps), fetched.description.width)
+    per_swap = _empty_arrays(len(swaps), model.unembedding.shape[1], fetched.description.width)
     matrices = {"embedding": model.embedding, "unembedding": model.unembedding}
     problem_of_step: list[object] = []
     step_volumes: dict[str, list[float]] = {name: [] for name in matrices}
@@ -62,7 +62,8 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
         for name in swaps.columns:
             store.put(name, ["swap"], swaps[name])
         for name, values in per_swap.items():
-            store.put(name, ["swap", "dim"][: values.ndim], values)
+            dim = "dim" if values.shape[-1] == model.unembedding.shape[1] else "residual_dim"
+            store.put(name, ["swap", dim][: values.ndim], values)
         store.put("token", ["token"], used_tokens)
         store.put(f"step_{key}", ["greedy_step"], np.array(problem_of_step, np.int64))
         for name, matrix in matrices.items():
@@ -79,10 +80,9 @@ def _default_layer(study: ForkStudy[Any], job: Job, layers: int) -> int:
     return int(job.record(study.layer)["layer"]) if study.layer else middle_layer(layers)
 
 
-def _empty_arrays(swaps: int, width: int) -> dict[str, NDArray[Any]]:
-    vectors = {
-        name: np.empty((swaps, width), np.float32) for name in ("z", "g", "y_greedy", "y_branch")
-    }
+def _empty_arrays(swaps: int, z_width: int, y_width: int) -> dict[str, NDArray[Any]]:
+    widths = {"z": z_width, "g": z_width, "y_greedy": y_width, "y_branch": y_width}
+    vectors = {name: np.empty((swaps, width), np.float32) for name, width in widths.items()}
     numbers = {name: np.empty(swaps) for name in ("p1", "p2", "entropy")}
     return {**vectors, **numbers, "top_pair_agrees": np.empty(swaps, bool)}
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tokengeo.forks.outputs import CHARGE_MODES
 from tokengeo.forks.ranks import is_runner_up
+from tokengeo.forks.spaces import has_q
 from tokengeo.forks.study import ForkStudy
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Config, Stage, Wildcards
@@ -42,11 +43,12 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
 
     store, key = job.arrays(study.outputs.activations), study.outputs.problem
     rng = generator(params.seed, Stream.STEERING, params.shard)
-    has_q = store["top_pair_agrees"] & is_runner_up(study.outputs, store)
-    problems = pd.Series(store[key])[has_q].sample(frac=1, random_state=rng)
+    steerable = store["top_pair_agrees"] & is_runner_up(study.outputs, store) & has_q(store)
+    problems = pd.Series(store[key])[steerable].sample(frac=1, random_state=rng)
     chosen = np.sort(problems.groupby(problems).head(params.per_problem).index.to_numpy(int))
 
-    z, y = store["z"][chosen], store["y_greedy"][chosen]
+    z = store["z"][chosen]
+    y = store["y_greedy"][chosen].reshape(z.shape)  # of another width only if none is chosen
     charge = 4 * store["p1"][chosen] * store["p2"][chosen]
     v1 = store[params.rows][np.searchsorted(store["token"], store["token1"][chosen])]
     v2 = store[params.rows][np.searchsorted(store["token"], store["token2"][chosen])]

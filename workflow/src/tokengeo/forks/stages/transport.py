@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokengeo.config.schema import CoreConfig
 from tokengeo.forks.outputs import CHARGE_MODES, RESIDUALS
 from tokengeo.forks.ranks import is_runner_up
+from tokengeo.forks.spaces import has_q
 from tokengeo.forks.study import ForkStudy
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Config, Stage, Wildcards, per_model
@@ -46,14 +47,14 @@ def run(study: ForkStudy[Any], extension: Extension | None, job: Job, params: Pa
     outputs, keys = study.outputs, study.outputs.swap_keys
     shards = job.array_shards(outputs.activations)
     swaps = _swap_table(shards, keys, job.table(outputs.answers, [*keys, "significant"]))
-    significant = swaps["significant"].to_numpy(bool, na_value=False)
+    significant = swaps["significant"].to_numpy(bool, na_value=False) & has_q(shards[0])
     blurriness, degenerate = np.empty(len(swaps)), np.empty(len(swaps), bool)
     norms = np.empty((len(swaps), len(CHARGE_MODES), len(RESIDUALS)))
 
     attributes = {**vars(params), "layer": shards[0].attrs["layer"]}
     with write_arrays(job.outputs[outputs.q], attributes) as store:
         points = swaps.loc[significant, keys]
-        _declare(store, points, width=shards[0].shape("z")[-1])
+        _declare(store, points, width=shards[0].shape("y_greedy")[-1])
         on_points = extension(job, store, points) if extension else None
         swaps_done = points_done = 0
         for shard in track(shards, "shards transported"):

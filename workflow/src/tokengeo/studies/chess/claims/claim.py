@@ -38,7 +38,7 @@ class ChessClaim(Claim[ChessEvidence]):
         return not self.uses_points or evidence.has_points
 
     def find(self, evidence: ChessEvidence) -> Finding:
-        if self.can_be_tested(evidence):
+        if self.why_meaningless or self.can_be_tested(evidence):
             return super().find(evidence)
         why = "too few swaps change the move, or no probe was trained"
         return Finding.unmeasured({GAMES: 0}, why)

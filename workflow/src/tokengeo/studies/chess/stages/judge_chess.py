@@ -42,6 +42,7 @@ class Params:
 
 def run(job: Job, params: Params) -> None:
     from tokengeo.forks.claims.evidence import ForkEvidence
+    from tokengeo.forks.spaces import NO_Q, has_q
     from tokengeo.studies.chess.claims.claim import ChessClaim
     from tokengeo.studies.chess.claims.evidence import ChessEvidence
     from tokengeo.studies.chess.claims.figure_tables import FigureTables
@@ -65,7 +66,10 @@ def run(job: Job, params: Params) -> None:
         line_regions=params.line_regions,
     )
     tables = FigureTables()
-    verdicts = judge_claims(claims_in(claims, ChessClaim), evidence, on_charge_mode=tables.add)
+    family = claims_in(claims, ChessClaim)
+    if not has_q(forks.shards[0]):
+        family = [claim.ruled_out(NO_Q) if claim.uses_q else claim for claim in family]
+    verdicts = judge_claims(family, evidence, on_charge_mode=tables.add)
     for declared in FIGURE_TABLES:
         job.write(declared, tables.rows(declared))
     write_verdicts(job.outputs[VERDICTS], verdicts)

@@ -19,6 +19,8 @@ from tokengeo.studies.questions.task import QuestionTask
 if TYPE_CHECKING:
     from tokengeo.forks.claims.points import Points
 
+ABOUT_Q = {"Q4", "Q5", "Q11", "Q12"}
+
 
 @dataclass(frozen=True)
 class Params:
@@ -46,6 +48,7 @@ def run(job: Job, params: Params) -> None:
     from tokengeo.forks.claims.concentration import ablation_rows
     from tokengeo.forks.claims.evidence import ForkEvidence
     from tokengeo.forks.claims.premises import noise_premise
+    from tokengeo.forks.spaces import NO_Q, has_q
     from tokengeo.forks.state.evidence import CurveEvidence
     from tokengeo.studies.questions.claims.evidence import QuestionEvidence
     from tokengeo.studies.questions.claims.flags import flags_of
@@ -63,10 +66,13 @@ def run(job: Job, params: Params) -> None:
     curves = CurveEvidence(job, FORKS, params.seed)
     (other_mode,) = set(CHARGE_MODES) - {params.charge_mode}
     premise = noise_premise(forks.answers)
+    every_claim = claims_in(claims, Claim)
+    if not has_q(forks.shards[0]):
+        every_claim = [each.ruled_out(NO_Q) if each.id in ABOUT_Q else each for each in every_claim]
     by_mode, ablations, pictures, components = {}, [], [], []
     for mode in (params.charge_mode, other_mode):
         evidence = QuestionEvidence(forks, curves, mode)
-        family = track(claims_in(claims, Claim), f"claims, {mode} charge")
+        family = track(every_claim, f"claims, {mode} charge")
         by_mode[mode] = judge({claim: claim.find(evidence).given(premise) for claim in family})
         if evidence.has_points:
             ablations.append(ablation_rows(evidence.points).assign(charge_mode=mode))

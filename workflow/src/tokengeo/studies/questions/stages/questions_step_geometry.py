@@ -51,12 +51,10 @@ def _geometry(shard: Arrays, params: Params) -> pd.DataFrame:
         z, v1, v2, g, y = frames[rows][:, wanted].swapaxes(0, 1)
         varying = holonomy(z, v1, v2, charges[rows], g, params.epsilon)
         frozen = holonomy(z, v1, v2, charges[rows], None, params.epsilon)
-        columns = {
-            "blurriness": varying.blurriness,
-            "degenerate": varying.degenerate,
-            "q_norm_varying": np.linalg.norm(varying.displace(y), axis=1),
-            "q_norm_frozen": np.linalg.norm(frozen.displace(y), axis=1),
-        }
+        columns = {"blurriness": varying.blurriness, "degenerate": varying.degenerate}
+        for name, mode in (("varying", varying), ("frozen", frozen)):
+            q = np.full_like(y, np.nan) if np.isnan(y).all() else mode.displace(y)
+            columns[f"q_norm_{name}"] = np.linalg.norm(q, axis=1)
         blocks.append(pd.DataFrame(columns))
     return steps.join(pd.concat(blocks, ignore_index=True))
 
