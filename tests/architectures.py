@@ -120,12 +120,13 @@ NO_INTERFACE = "does not use transformers' attention interface"
 OWN_EMBEDDINGS = "each of its layers has token embeddings of its own"
 RECURRENT = "has linear_attention layers"
 GRANITE_4 = {"num_hidden_layers": 30, "layer_types": (["mamba"] * 9 + ["attention"]) * 3}
+FALCON_H1 = {"lm_head_multiplier": 0.5, "mamba_d_ssm": 64, "mamba_n_heads": 8, "mamba_d_state": 16}
 PLAIN = [
     Architecture("BLOOM", "bloom", covers=NO_INTERFACE),
     Architecture("DeepSeek-V3.2", "deepseek_v32", covers="tokens that an indexer picks"),
     Architecture("DiffLlama", "diffllama", covers="attention outputs in decoding differ"),
     Architecture("Falcon", "falcon", covers=NO_INTERFACE),
-    Architecture("Falcon-H1", "falcon_h1", {"lm_head_multiplier": 0.5}, "has hybrid layers"),
+    Architecture("Falcon-H1", "falcon_h1", FALCON_H1, "has hybrid layers"),
     Architecture("Gemma 3n", "gemma3n", covers=OWN_EMBEDDINGS),
     Architecture("Gemma 4 E2B, E4B", "gemma4", covers=OWN_EMBEDDINGS),
     Architecture("Granite 4 hybrid", "granitemoehybrid", GRANITE_4, RECURRENT),
@@ -138,12 +139,15 @@ PLAIN = [
     Architecture("Qwen3.5", "qwen3_5", covers=RECURRENT),
     Architecture("Qwen3.5, with experts", "qwen3_5_moe", covers=RECURRENT),
 ]
-UNBATCHED = [Architecture("RecurrentGemma", "recurrent_gemma", covers=NO_INTERFACE)]
+UNBATCHED = [Architecture("RecurrentGemma", "recurrent_gemma", covers="differ from transformers")]
 
 
 def with_table(page):
     """The page, with its table of architectures written afresh."""
-    lines = ["| Model | `model_type` | Path | Tested with, or why it is not fast |", "|---" * 4 + "|"]
+    lines = [
+        "| Model | `model_type` | Path | Tested with, or why it is not fast |",
+        "|---" * 4 + "|",
+    ]
     for path, entries in (("fast", FAST), ("plain", PLAIN), ("unbatched", UNBATCHED)):
         lines += [f"| {one.name} | `{one.model_type}` | {path} | {one.covers} |" for one in entries]
     table = re.compile(r"^## Supported\n.*?^(\|.*?)\n\n", re.DOTALL | re.MULTILINE)

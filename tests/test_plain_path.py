@@ -72,8 +72,8 @@ def completions(results):
 def hidden_states(stock, tokens, layer):
     """After that block."""
     states = stock(torch.tensor([tokens]), output_hidden_states=True, use_cache=False).hidden_states
-    # Some architectures list no embeddings first. Gemma 3n has four streams.
-    after = states[layer - stock.config.model_type.startswith("mamba")]
+    # Mamba lists no embeddings first. Gemma 3n has four streams.
+    after = states[layer - (stock.config.model_type == "mamba")]
     return after.reshape(-1, *after.shape[-2:])[0].numpy()
 
 
@@ -108,7 +108,8 @@ def test_branches_equal_generate_and_activations_equal_the_hidden_states(entry, 
         assert_close(found["y_greedy"][index], whole[len(prompt) + step])
         swapped = hidden_states(stock, [*prompt, *greedy[:step], other], 1)
         assert_close(found["y_branch"][index], swapped[-1])
-        assert found["p2"][index] == pytest.approx(chances[len(prompt) + step - 1, other], rel=1e-3)
+        chance = float(chances[len(prompt) + step - 1, other])
+        assert found["p2"][index] == pytest.approx(chance, rel=1e-3)
 
     prompts = [TOKENS[:20], [*TOKENS[:9], 7], [*TOKENS[:5], 7, 8], TOKENS[:12], TOKENS[3:4]]
     for tokens, residual in zip(prompts, last_token_residuals(model, prompts, [1]), strict=True):
@@ -120,7 +121,9 @@ def test_branches_equal_generate_and_activations_equal_the_hidden_states(entry, 
 def test_a_batch_equals_its_rows_alone(small, model_type, monkeypatch):
     model, sizes = job_model(small(model_type), "float32", "cpu"), []
     run = model.run
-    monkeypatch.setattr(model, "run", lambda rows, *rest: sizes.append(len(rows)) or run(rows, *rest))
+    monkeypatch.setattr(
+        model, "run", lambda rows, *rest: sizes.append(len(rows)) or run(rows, *rest)
+    )
     alone = completions(searched(model, rows=1, cache_tokens=0, swaps=None))
     assert set(sizes) == {1}
     assert len({len(tokens) for tokens, _, _ in alone}) > 2
@@ -134,7 +137,9 @@ def test_branches_start_from_a_copy_of_the_greedy_runs_state(small, monkeypatch,
     model, read = job_model(small("lfm2"), "float32", "cpu"), []
     model.tokens_held(1)
     state_after = model.state_after
-    monkeypatch.setattr(model, "state_after", lambda tokens: read.append(tokens) or state_after(tokens))
+    monkeypatch.setattr(
+        model, "state_after", lambda tokens: read.append(tokens) or state_after(tokens)
+    )
     (found,) = searched(model, swaps=swaps, problems=PROBLEMS[-1:])
     assert len(found.swaps) > 1
     assert read == [PROBLEMS[-1].prompt[:-1]]
@@ -146,7 +151,9 @@ def test_the_states_keep_within_cache_gb(small, model_type, monkeypatch):
 
     def measured(decoder, state, decoding):
         finished = step(decoder, state, decoding)
-        held.append(sum(each.bytes_by_device.total() for each in (state, *decoder._stored.values())))
+        held.append(
+            sum(each.bytes_by_device.total() for each in (state, *decoder._stored.values()))
+        )
         return finished
 
     def found(budget):
@@ -250,7 +257,9 @@ def test_a_model_with_no_miniature_is_checked_when_it_is_loaded(small, monkeypat
 def test_the_text_model_of_gemma_3n_is_loaded_from_a_whole_checkpoint(small, tmp_path):
     weights = load_file(small("gemma3n") / "model.safetensors")
     within = "model.language_model."
-    renamed = {within + k.removeprefix(within).removeprefix("model."): x for k, x in weights.items()}
+    renamed = {
+        within + k.removeprefix(within).removeprefix("model."): x for k, x in weights.items()
+    }
     save_file(renamed | {"model.vision_tower.stem": torch.ones(2)}, tmp_path / "model.safetensors")
     text = json.loads((small("gemma3n") / "config.json").read_text())
     AutoConfig.for_model("gemma3n", text_config=text).save_pretrained(tmp_path)

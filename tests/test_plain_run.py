@@ -1,7 +1,9 @@
 """Whole runs of models that cannot share prefixes, or for which some claims have no meaning."""
 
+import json
+
 import pytest
-from in_process import SIZE, graph_for, run, tiny_graph
+from in_process import SIZE, check_jobs, graph_for, run, tiny_graph
 from workspace import ROOT
 
 from tokengeo.cli.plan import describe_plan
@@ -11,7 +13,6 @@ from tokengeo.forks.spaces import NO_Q
 from tokengeo.models.tiny import FAMILIES, build_tiny
 from tokengeo.pipeline.resources import SLOWDOWN_OF_PATHS, work_minutes
 from tokengeo.pipeline.rule import WithModel
-from tokengeo.store.files import read_record
 from tokengeo.studies.registry import Config
 
 NARROW = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 2}
@@ -46,8 +47,10 @@ def finish(workspace, monkeypatch, model_type, options, studies, *rules):
     raw = merged(read_yaml(ROOT / "config/tiny.yaml", Config), SMALLER)
     raw["models"] = {"m": {"source": str(source), "studies": studies, "layer": 1}}
     with workspace.entered():
-        run(graph_for(parse_config(raw, Config)), workspace.results, *rules)
-    claims = read_record(workspace.results / "claims.json")["models"]["m"]
+        graph = graph_for(parse_config(raw, Config))
+        check_jobs(graph, graph)
+        run(graph, workspace.results, *rules)
+    claims = json.loads((workspace.results / "claims.json").read_text())
     return {claim["id"]: claim for claim in claims}
 
 

@@ -14,9 +14,13 @@ def rows(bench):
     """Both sides run the very same transformers model."""
     work, model = chess_work(bench), PlainModel(bench.plain)
     cache_tokens = model.cache_tokens(bench.options.cache_gb)
-    search = searcher(work, TransformersBackend(model, work.limits, Resources().batch_size, cache_tokens))
+    search = searcher(
+        work, TransformersBackend(model, work.limits, Resources().batch_size, cache_tokens)
+    )
     results = search()
     baseline = partial(from_the_greedy_cache, bench, work, results)
     ours, theirs = paired(search, baseline, bench.options.rounds)
     agreement = same_items(branches_of(ours.result), theirs.result)
-    yield Row("Swap search, plain path", CAREFUL_USER, ours.seconds, theirs.seconds, "1×", *agreement)
+    yield Row(
+        "Swap search, plain path", CAREFUL_USER, ours.seconds, theirs.seconds, "1×", *agreement
+    )

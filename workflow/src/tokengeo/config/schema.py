@@ -9,7 +9,6 @@ from tokengeo.config.fields import Count, Name, Positive, Section, Whole
 from tokengeo.config.forks import Holonomy
 from tokengeo.config.private import without_secrets
 
-
 ModelPath = Literal["fast", "plain", "unbatched"]
 
 

@@ -36,8 +36,8 @@ class PlainModel(CausalModel):
         """Without `copies_states`, only one sequence at a time may be in progress."""
         super().__init__(model, model.get_input_embeddings().weight.device.type)
         self._model, self.copies_states = model, copies_states
-        arguments = inspect.signature(model.forward).parameters
-        self._cache_name = "state" if "state" in arguments else "cache"  # as RWKV has it
+        self._arguments = inspect.signature(model.forward).parameters
+        self._cache_name = "state" if "state" in self._arguments else "cache"  # as RWKV has it
 
     @torch.inference_mode()
     def own_logits(self, tokens: list[int]) -> Float[Tensor, "token vocabulary"]:
@@ -69,9 +69,7 @@ class PlainModel(CausalModel):
             found.append(inputs[0].flatten(0, 1))
             return inputs[0][:, :0]  # most places need no logits
 
-        if state and not state.length and self._model._supports_default_dynamic_cache():
-            state.cache = DynamicCache(config=self._model.config)  # as `generate` does
-        given = {self._cache_name: state.cache} if state else {}
+        given = self._continuing(state, ids) if state else {}
         head = self._model.get_output_embeddings()
         with self._embed.register_forward_hook(edit), head.register_forward_pre_hook(take_z):
             output = self._model(input_ids=ids, use_cache=state is not None, **given)
@@ -79,6 +77,18 @@ class PlainModel(CausalModel):
             state.cache, state.rows = output.get(self._cache_name, state.cache), len(rows)
             state.length += ids.shape[1]
         return found[0]
+
+    def _continuing(self, state: State, ids: Tensor) -> dict[str, Any]:
+        """The arguments that `generate` would give."""
+        if not state.length and not self.copies_states:
+            self._model(input_ids=ids[:, :1], use_cache=False)  # clears what its layers keep
+        if not state.length and self._model._supports_default_dynamic_cache():
+            state.cache = DynamicCache(config=self._model.config)
+        given = {self._cache_name: state.cache}
+        if "position_ids" in self._arguments:
+            positions = state.length + torch.arange(ids.shape[1], device=ids.device)
+            given["position_ids"] = positions.expand_as(ids)
+        return given
 
     def state_after(self, tokens: Sequence[int]) -> State:
         """Of one row."""

@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from tokengeo.errors import UserError
+from tokengeo.forks.spaces import NO_Q
 from tokengeo.models.chat import Chat
 from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.model_process import trace_steps

@@ -66,7 +66,7 @@ class ForkEvidence(SwapEvidence):
         """In the order of `sample`."""
         shape = len(self.sample), self.shards[0].shape("z")[-1]
         z, gradient, v1, v2 = np.empty((4, *shape), np.float32)
-        y = np.empty((shape[0], len(RESIDUALS), shape[1]), np.float32)
+        y = np.empty((shape[0], len(RESIDUALS), self.shards[0].shape("y_greedy")[-1]), np.float32)
         for number, shard in enumerate(self.shards):
             here = (self.sample["shard"] == number).to_numpy()
             swaps = self.sample[here]
