@@ -231,7 +231,7 @@ def test_a_cache_that_is_copied_wrongly_is_found_out(small, monkeypatch):
         return plain_state.regrouped(states, [1 - row for row in order])
 
     monkeypatch.setattr("tokengeo.models.comparison.regrouped", swapping_rows)
-    with pytest.raises(UserError, match="in bfloat16 is not supported.*in decoding differ"):
+    with pytest.raises(UserError, match=r"in bfloat16 is not supported.*in decoding differ"):
         job_model(folder, "bfloat16", "cpu")
     monkeypatch.setattr(support, "_FOUND", {})
     assert describe(folder).path == "unbatched"

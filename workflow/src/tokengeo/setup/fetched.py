@@ -61,12 +61,25 @@ def preview_source(config: CoreConfig, model: str) -> str:
 
 def preview_model(config: CoreConfig, model: str) -> FetchedModel:
     """A model without its weights, for checks before the first job. Refuses unsupported ones."""
-    return _preview(preview_source(config, model), config.models[model].revision)
+    found = _preview(preview_source(config, model), config.models[model].revision)
+    _say_once_if_slower(found.folder)
+    return found
+
+
+@cache
+def _say_once_if_slower(folder: Path) -> None:
+    from tokengeo.models.description import slower_path_notice
+
+    if notice := slower_path_notice(folder):
+        print(notice, file=sys.stderr)
 
 
 def model_size(config: CoreConfig, model: str) -> Size:
     """As the config states it, or else from the model's own config."""
-    return config.models[model].size or size_in(asdict(preview_model(config, model).description))
+    if stated := config.models[model].size:
+        return stated
+    found = _preview(preview_source(config, model), config.models[model].revision)
+    return size_in(asdict(found.description))
 
 
 def check_model(config: CoreConfig, job: Wildcards) -> None:
@@ -82,10 +95,7 @@ def check_layer(config: CoreConfig, job: Wildcards) -> None:
 
 @cache
 def _preview(source: str, revision: str | None) -> FetchedModel:
-    from tokengeo.models.description import describe, slower_path_notice
+    from tokengeo.models.description import describe
 
     folder, _ = obtain(source, revision, weights=False)
-    description = describe(folder)
-    if notice := slower_path_notice(folder):  # here, since a run previews each model once
-        print(notice, file=sys.stderr)
-    return FetchedModel(folder, description)
+    return FetchedModel(folder, describe(folder))
