@@ -147,7 +147,8 @@ class PlainDecoder:
         joining: list[int] = []
         for prefix in self._waiting:
             room = self.batch_size - len(self._lines) - promised
-            if room <= 0:
+            # Finished lines keep their memory until the joining ones have been read.
+            if room <= 0 or len(before) + len(joining) >= self.batch_size:
                 break
             if prefix in holders or self._entrance(prefix, position) != position:
                 continue

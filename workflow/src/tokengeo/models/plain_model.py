@@ -80,8 +80,6 @@ class PlainModel(CausalModel):
 
     def _continuing(self, state: State, ids: Tensor) -> dict[str, Any]:
         """The arguments that `generate` would give."""
-        if not state.length and not self.copies_states:
-            self._model(input_ids=ids[:, :1], use_cache=False)  # clears what its layers keep
         if not state.length and self._model._supports_default_dynamic_cache():
             state.cache = DynamicCache(config=self._model.config)
         given = {self._cache_name: state.cache}
@@ -92,6 +90,8 @@ class PlainModel(CausalModel):
 
     def state_after(self, tokens: Sequence[int]) -> State:
         """Of one row."""
+        if not self.copies_states:
+            self.run([[0]])  # with no cache, which clears what RecurrentGemma's layers keep
         state = State()
         if tokens:
             self.run([tokens], state)
