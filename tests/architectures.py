@@ -139,7 +139,7 @@ PLAIN = [
     Architecture("Qwen3.5", "qwen3_5", covers=RECURRENT),
     Architecture("Qwen3.5, with experts", "qwen3_5_moe", covers=RECURRENT),
 ]
-UNBATCHED = [Architecture("RecurrentGemma", "recurrent_gemma", covers="differ from transformers")]
+UNBATCHED = [Architecture("RecurrentGemma", "recurrent_gemma", covers=RECURRENT)]
 
 
 def with_table(page):

@@ -15,7 +15,7 @@ from test_generation import forced_from_scratch, from_scratch
 from transformers import AutoConfig
 
 from tokengeo.config.runtime import Runtime
-from tokengeo.config.schema import Vllm
+from tokengeo.config.schema import Model, Vllm
 from tokengeo.doctor.examination import examine
 from tokengeo.doctor.records import Setup
 from tokengeo.errors import UserError
@@ -24,6 +24,7 @@ from tokengeo.models import plain_decoder, plain_state, support
 from tokengeo.models.activations import last_token_residuals, step_activations, swap_activations
 from tokengeo.models.backends.protocol import Decoding, Draw, Fork, Limits, Problem
 from tokengeo.models.backends.transformers_backend import TransformersBackend, open_backend
+from tokengeo.models.chat import Chat
 from tokengeo.models.description import Description, describe, slower_path_notice
 from tokengeo.models.edited_prompts import SLOT, Prompter
 from tokengeo.models.edited_residuals import EditedPrompt, complete_edited
@@ -31,6 +32,8 @@ from tokengeo.models.language_model import LanguageModel, job_model, load_model,
 from tokengeo.models.miniature import WINDOW
 from tokengeo.models.plain_model import PlainModel
 from tokengeo.models.text import Tokenizer
+from tokengeo.models.tiny import FAMILIES, build_tiny
+from tokengeo.notebook.model_process import HeldModel, trace_steps
 from tokengeo.pipeline.resources import size_in
 
 BY_TYPE = {entry.model_type: entry for entry in (*PLAIN, *UNBATCHED)}
@@ -271,3 +274,18 @@ def test_the_record_of_an_earlier_release_is_of_a_model_on_the_fast_path():
     stored = {"parameters": 10**6, "layers": 4, "width": 128, "key_width": 64, "context": None}
     assert Description(**stored).path == size_in(stored).path == "fast"
     assert size_in(asdict(Description(**stored, path="plain"))).path == "plain"
+
+
+@pytest.mark.slow
+def test_the_notebook_takes_a_hybrid(tmp_path, monkeypatch):
+    monkeypatch.setitem(FAMILIES, "lfm2", {"num_key_value_heads": 2, "intermediate_size": 64})
+    build_tiny("lfm2", tmp_path, layer_types=["conv", "full_attention"] * 2)
+    held = HeldModel(str(tmp_path), None, "float32", "cpu")
+    _, found = trace_steps(held, Chat.of(Model(source="m", studies=[])), "the best move", 5, 2)
+    stock, prompt = (
+        load_pretrained(tmp_path, "float32", "cpu"),
+        Tokenizer(tmp_path).prompt("the best move"),
+    )
+    expected = from_scratch(stock, prompt, Limits(5, frozenset([stock.config.eos_token_id])), [])
+    assert found["token_id"].tolist() == expected
+    assert_close(found["y_greedy"], hidden_states(stock, prompt + expected, 2)[len(prompt) :])

@@ -162,6 +162,7 @@ def _fewer_heads(config: Any, values: dict[str, Any], key_heads: int) -> dict[st
         changes["num_key_value_heads"] = key_heads
     if "num_kv_heads" in values:  # Falcon's name
         changes["num_kv_heads"] = key_heads
-    if values.get("word_embed_proj_dim") == old_width:
-        changes["word_embed_proj_dim"] = width
+    for name in ("word_embed_proj_dim", "lru_width"):
+        if values.get(name) == old_width:
+            changes[name] = width
     return changes
