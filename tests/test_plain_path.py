@@ -30,6 +30,7 @@ from tokengeo.models.edited_prompts import SLOT, Prompter
 from tokengeo.models.edited_residuals import EditedPrompt, complete_edited
 from tokengeo.models.language_model import LanguageModel, job_model, load_model, load_pretrained
 from tokengeo.models.miniature import WINDOW
+from tokengeo.models.own_tokens import continue_greedily
 from tokengeo.models.plain_model import PlainModel
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.tiny import FAMILIES, build_tiny
@@ -193,6 +194,8 @@ def test_both_paths_give_the_same_scores_samples_edits_and_spellings(tiny):
         exact.append(backend.resume([Fork(0, 2, 9), Fork(3, 2, 9), Fork(3, 2, 9)], nudges))
         edited = [EditedPrompt(problem.prompt, nudges) for problem in PROBLEMS]
         exact.append(complete_edited(model, edited, limits, 5, 9999))
+        prompts = [problem.prompt for problem in PROBLEMS]
+        exact.append(continue_greedily(model, prompts, [3, 0, 5, 2], frozenset(), Runtime()))
         prompter = Prompter(model, Tokenizer(folder, False), 3)
         exact.append(prompter.first_lines("The string {token} begins", vectors, 4, frozenset()))
         letters = prompter.probabilities([f"{SLOT} is"] * 5, vectors, [[20, 21]])

@@ -191,7 +191,7 @@ def compare_plain(model: PlainModel, reference: Reference) -> Comparison:
     prefix = tokens[:-PLAIN_STEPS]
     everywhere = {place: place for place in range(len(prefix))}
     errors = _errors(model, partial(model.run, [prefix], state), everywhere, reference)
-    steps = []
+    steps: list[dict[Part, Tensor]] = []
     for position, token in list(enumerate(tokens))[len(prefix) :]:
         if model.copies_states and len(steps) == 1:
             stray = model.state_after(tokens[:position][::-1])

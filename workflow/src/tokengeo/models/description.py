@@ -147,14 +147,12 @@ def find_class(config: Any) -> Any:
         transformers.MODEL_FOR_CAUSAL_LM_MAPPING,
         transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     )
-    if found := [mapping[type(config)] for mapping in mappings if type(config) in mapping]:
-        # For Qwen3.5 and Llama 4, the first is built from the text model's config alone.
-        return (
-            found[-1]
-            if found[0].config_class is config.sub_configs.get("text_config")
-            else found[0]
-        )
-    raise UserError(f"A {config.model_type} model is not a causal language model.")
+    found: list[Any] = [mapping[type(config)] for mapping in mappings if type(config) in mapping]
+    if not found:
+        raise UserError(f"A {config.model_type} model is not a causal language model.")
+    # For Qwen3.5 and Llama 4, the first is built from the text model's config alone.
+    is_only_text = found[0].config_class is config.sub_configs.get("text_config")
+    return found[-1] if is_only_text else found[0]
 
 
 def _why_unsupported(config: Any) -> str | None:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from tokengeo.config.runtime import Runtime
-from tokengeo.models.decoder import Decoder, Row, Script
-from tokengeo.models.language_model import LanguageModel
+from tokengeo.models.causal_model import CausalModel
+from tokengeo.models.decoder import Row, Script
+from tokengeo.models.plain_decoder import open_decoder
 
 
 def continue_greedily(
-    model: LanguageModel,
+    model: CausalModel,
     prompts: Sequence[list[int]],
     lengths: Sequence[int],
     stop_tokens: frozenset[int],
@@ -34,5 +35,6 @@ def continue_greedily(
             for place, i in enumerate(group)
         ]
         prefixes, batch_size = [prompts[i][:-1] for i in group], min(runtime.batch_size, len(rows))
-        Decoder(model, prefixes, batch_size, cache_tokens, room).run(rows, "completions written")
+        decoder = open_decoder(model, prefixes, batch_size, cache_tokens, room)
+        decoder.run(rows, "completions written")
     return completions

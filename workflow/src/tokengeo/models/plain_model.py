@@ -102,7 +102,8 @@ class PlainModel(CausalModel):
         self, tree: PrefixTree, nodes: list[int], layers: Sequence[int], finish: bool = False
     ) -> tuple[Float[Tensor, "node layer n"], Tensor | None]:
         """Each path is a pass of its own, but for those that leave the longest by one token."""
-        y, z = {}, {}
+        y: dict[int, Tensor] = {}
+        z: dict[int, Tensor] = {}
         for read, some_y, some_z in self._read_tree(tree, set(nodes), layers, finish):
             y.update(zip(read, some_y, strict=True))
             if some_z is not None and finish:
