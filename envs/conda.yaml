@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: 50876346617f1131
+# pins: 2bf2cd6dcd05a096
 channels:
   - conda-forge
 dependencies:
