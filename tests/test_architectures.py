@@ -127,14 +127,6 @@ def test_no_sequence_crosses_the_length_at_which_rope_changes(
         last_token_residuals(model, [prompts[0], list(range(100, 141))], [2])
 
 
-@pytest.mark.parametrize("method", ["awq", "gptq", "bitsandbytes", "fp8", "mxfp4", None])
-def test_quantised_weights_are_refused_from_the_config(method, tmp_path):
-    save_config(tmp_path, "qwen2", quantization_config={"quant_method": method, "bits": 4})
-    for open_model in (describe, lambda folder: LanguageModel(folder, device="cpu")):
-        with pytest.raises(UserError, match=rf"qwen2.*quantised \({method or 'by an unnamed'}"):
-            open_model(tmp_path)
-
-
 def test_the_four_bit_experts_of_gpt_oss_are_unpacked(tmp_path):
     folder = save_small(save_config(tmp_path / "full size", "gpt_oss"), tmp_path / "small")
     plain = load_pretrained(folder, "float32", "cpu")

@@ -58,13 +58,15 @@ def carry_out(order_file: Path, threads: int) -> None:
 
 
 def check(file: Path) -> None:
-    """`file` has the config, and the name and the wildcards of each job."""
+    """`file` has the config, the name and the wildcards of each job, and what loads each model."""
     from tokengeo.pipeline.order import load
     from tokengeo.pipeline.preflight import run_checks
+    from tokengeo.setup.libraries_needed import check_libraries
     from tokengeo.studies.registry import STAGES
 
-    config, jobs = load(file)
+    config, jobs, loads = load(file)
     run_checks(config, ((STAGES[name], wildcards) for name, wildcards in jobs))
+    check_libraries(config, loads)
 
 
 def main() -> None:

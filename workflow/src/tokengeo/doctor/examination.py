@@ -9,8 +9,10 @@ from tokengeo.doctor.machine import judge_machine, look_at_machine
 from tokengeo.doctor.records import Diagnosis, Setup
 from tokengeo.doctor.trial import Trial
 from tokengeo.errors import UserError
+from tokengeo.models.adapters import adapted_in
 from tokengeo.models.backends.vllm_process import worker_variables
 from tokengeo.models.description import describe, read_config
+from tokengeo.models.quantisation import packed_bytes
 from tokengeo.models.tiny import build_miniature
 
 REBUILD = {
@@ -22,11 +24,17 @@ REBUILD = {
 
 def examine(folder: Path, setup: Setup) -> Iterator[Diagnosis]:
     """`folder` needs only the model's config and tokenizer. A faulty machine gets no trial."""
-    bytes_per_weight = 4 if setup.dtype == "float32" else 2
-    weights_gb = describe(folder).parameters * bytes_per_weight / 1e9
+    parameters = describe(folder).parameters
+
+    def weights_gb(backend: str) -> float:
+        packed = not adapted_in(folder) and packed_bytes(read_config(folder), backend == "vLLM")
+        return parameters * (packed or (4 if setup.dtype == "float32" else 2)) / 1e9
+
     # vLLM goes first, while this process holds none of the GPUs' memory.
     backends = ["vLLM", "transformers"] if setup.vllm_python else ["transformers"]
-    diagnoses = [found for name in backends for found in _check_machine(name, setup, weights_gb)]
+    diagnoses = [
+        found for name in backends for found in _check_machine(name, setup, weights_gb(name))
+    ]
     if setup.vllm_python and setup.gpus > 1:
         diagnoses.append(_check_heads(folder, setup.gpus))
     yield from diagnoses

@@ -24,6 +24,7 @@ from tokengeo.models.blocks import ATTENTION, Outputs, Part, blocks_of, recordin
 from tokengeo.models.description import context_length
 from tokengeo.models.finite import require_finite
 from tokengeo.models.prefix_tree import PrefixTree
+from tokengeo.models.quantisation import is_packed
 from tokengeo.models.shared_cache import Entry, Prefill, SharedCache, Step
 
 if TYPE_CHECKING:
@@ -85,7 +86,8 @@ class Comparison:
 def record_reference(model: Any) -> Reference:
     """Run a transformers model that no `LanguageModel` has taken over."""
     embedding = model.get_input_embeddings()
-    dtype = embedding.weight.dtype
+    # Quantised layers compute in 16 bits or fewer, whatever the precision of the others.
+    dtype = torch.bfloat16 if is_packed(model) else embedding.weight.dtype
     length = min(SAMPLE_LENGTH, context_length(model.config) or SAMPLE_LENGTH)
     # Both ends of a vocabulary hold special and untrained tokens.
     ordinary = range(len(embedding.weight) // 8, len(embedding.weight) // 2)
@@ -102,7 +104,7 @@ def record_reference(model: Any) -> Reference:
     if dtype == torch.float32:
         return Reference(tokens, outputs, dict.fromkeys(outputs, FLOAT32_TOLERANCE))
     # How much a block magnifies rounding depends on its weights, so that is measured.
-    with _rounding_otherwise(model):
+    with _rounding_otherwise(model, torch.finfo(dtype).eps):
         shaken = run(outputs)
     last_bit = torch.finfo(dtype).eps
     tolerances = {
@@ -113,7 +115,7 @@ def record_reference(model: Any) -> Reference:
 
 
 @contextmanager
-def _rounding_otherwise(model: Any) -> Iterator[None]:
+def _rounding_otherwise(model: Any, last_bit: float) -> Iterator[None]:
     """Move about half of the numbers that each weight matrix gives by their last bit."""
     seeds = itertools.count()
 
@@ -122,11 +124,12 @@ def _rounding_otherwise(model: Any) -> Iterator[None]:
             return output
         generator = torch.Generator(output.device).manual_seed(next(seeds))
         shifts = torch.rand(output.shape, generator=generator, device=output.device) * 2 - 1
-        return (output * (1 + shifts * torch.finfo(output.dtype).eps * 0.75)).to(output.dtype)
+        return (output * (1 + shifts * last_bit * 0.75)).to(output.dtype)
 
     with ExitStack() as hooks:
         for module in model.modules():
-            if any(weight.ndim > 1 for weight in module.parameters(recurse=False)):
+            own = (*module.parameters(recurse=False), *module.buffers(recurse=False))
+            if any(weight.ndim > 1 for weight in own):  # GPTQ and AWQ keep theirs in buffers
                 hooks.enter_context(module.register_forward_hook(shake))
         yield
 

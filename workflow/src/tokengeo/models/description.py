@@ -11,8 +11,6 @@ from transformers import AutoConfig, GenerationConfig
 
 from tokengeo.errors import UserError
 
-# gpt-oss is published only in this format, which unpacks exactly and with plain torch.
-UNPACKED_FORMAT = "mxfp4"
 # "attention" is the name that some configs give to full attention.
 _LAYER_TYPES = {"full_attention", "sliding_attention", "attention"}
 # Options that, when set, take a model beyond what we compute.
@@ -137,19 +135,6 @@ def _why_unsupported(config: Any, architecture: Any) -> str | None:
             return reason
     if others := set(getattr(text, "layer_types", None) or ()) - _LAYER_TYPES:
         return f"it has {min(others)} layers, which are neither full nor sliding attention"
-    method = quantisation(config)
-    if method and (method, config.model_type) != (UNPACKED_FORMAT, "gpt_oss"):
-        return f"these weights are quantised ({method}). Use the model's unquantised release"
-    return None
-
-
-def quantisation(config: Any) -> str | None:
-    """The name of the method by which a checkpoint is quantised, if it is."""
-    for part in (config, config.get_text_config()):
-        if settings := getattr(part, "quantization_config", None):
-            values = settings if isinstance(settings, dict) else settings.to_dict()
-            method = values.get("quant_method") or "by an unnamed method"
-            return str(getattr(method, "value", method))
     return None
 
 

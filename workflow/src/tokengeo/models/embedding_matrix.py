@@ -17,6 +17,7 @@ from transformers.core_model_loading import WeightRenaming, rename_source_key
 from transformers.modeling_utils import load_state_dict
 
 from tokengeo.errors import UserError
+from tokengeo.models.adapters import adapted_in
 from tokengeo.models.description import (
     find_class,
     first_line,
@@ -33,10 +34,16 @@ class EmbeddingMatrix:
     """That of the model in `folder`. Any causal language model will do, since none is run."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._skeleton = _skeleton(folder)
+        self._adapted = adapted_in(folder)
+        self._folder = self._adapted.base if self._adapted else folder
+        self._skeleton = _skeleton(self._folder)
         self._module = self._skeleton.get_input_embeddings()
         self.rows: int = len(self._module.weight)
+        if self._adapted:
+            from tokengeo.models.merging import check_merge, embedding_rows
+
+            check_merge(self._adapted)
+            self.rows = embedding_rows(self._skeleton, self._adapted.adapter)
 
     def download(self, source: str, commit: str) -> None:
         """Fetch from the Hub the one weight file that holds the matrix."""
@@ -80,11 +87,22 @@ class EmbeddingMatrix:
 
         # The model's own module looks the rows up, since some scale them, as Gemma's does.
         self._module.weight = nn.Parameter(matrix.to(getattr(torch, dtype)), requires_grad=False)
-        vectors: Tensor = self._module(torch.tensor(tokens)).float()
+        module = self._with_adapter(self._adapted.adapter) if self._adapted else self._module
+        with torch.no_grad():
+            vectors: Tensor = module(torch.tensor(tokens)).float()
         if not vectors.isfinite().all():
             advice = ", or overflow float16" if dtype == "float16" else ""
             raise UserError(f"The embeddings in {file} hold NaN or infinity{advice}.")
         return vectors.numpy()
+
+    def _with_adapter(self, adapter: Path) -> Any:
+        """It is merged as into the whole model, of which only this matrix has storage."""
+        from tokengeo.models.merging import merge
+
+        skeleton = _skeleton(self._folder)
+        skeleton.get_input_embeddings().weight = self._module.weight
+        skeleton.tie_weights()
+        return merge(skeleton, adapter).get_input_embeddings()
 
     def _find_file(self, is_there: Callable[[str], bool]) -> Path:
         name = next(filter(is_there, WEIGHT_FILES), None)

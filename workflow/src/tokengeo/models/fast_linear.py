@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
+from tokengeo.models.quantisation import is_plain
+
 TYPICAL_ROWS = 128
 
 
@@ -28,6 +30,7 @@ def can_pack(layer: nn.Module) -> bool:
     """Whether a layer is a plain float32 linear layer on an x86 processor."""
     return (
         (type(layer) is nn.Linear or type(layer) is Conv1D)
+        and is_plain(layer)
         and layer.weight.device.type == "cpu"
         and layer.weight.dtype == torch.float32
         and platform.machine() == "x86_64"

@@ -13,6 +13,8 @@ NOT_FINITE = "The model's output is not finite. If its dtype is float16, use bfl
 def require_finite_weights(model: nn.Module, folder: Path) -> None:
     """Refuse NaN or infinity in any weight, even one that most prompts would never reach."""
     for name, weight in model.named_parameters():
+        if type(weight) is not nn.Parameter or weight.element_size() == 1:
+            continue  # quantised
         # The extremes carry any NaN, and need no second tensor of the weight's size.
         if weight.numel() and not torch.stack(weight.detach().aminmax()).isfinite().all():
             advice = ", or overflow float16" if weight.dtype == torch.float16 else ""

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import constants, snapshot_download
+from huggingface_hub import constants, list_repo_files, snapshot_download
 from huggingface_hub.errors import (
     GatedRepoError,
     HFValidationError,
@@ -12,7 +12,8 @@ from huggingface_hub.errors import (
 )
 
 from tokengeo.errors import UserError
-from tokengeo.models.weight_files import check_weights, folders_with_weights
+from tokengeo.models.adapters import ADAPTER_WEIGHTS, base_of, check_kind, is_adapter
+from tokengeo.models.weight_files import WEIGHT_FILES, check_weights, folders_with_weights
 
 SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
 # Mistral's repositories hold a second copy of everything, in a format that vLLM would prefer.
@@ -30,7 +31,7 @@ WEIGHT_FORMATS = ["model*.safetensors", "pytorch_model*.bin"]
 def fetch(source: str, revision: str | None, weights: bool) -> tuple[Path, str | None]:
     """The model's folder and, for a model from the Hub, its commit.
 
-    With `weights`, they are all there and whole.
+    With `weights`, they are all there and whole. An adapter's own always are.
     """
     local = Path(source).expanduser()
     if local.is_dir():
@@ -43,7 +44,10 @@ def fetch(source: str, revision: str | None, weights: bool) -> tuple[Path, str |
         except Exception as error:  # the Hub's errors share no base class
             raise UserError(explain_failure(source, revision, error)) from error
         commit = folder.name
-    if not (folder / "config.json").is_file():
+    if is_adapter(folder):
+        _check_adapter(source, folder, commit)
+        weights = True
+    elif not (folder / "config.json").is_file():
         raise UserError(f"{source} is not a transformers model: it has no config.json.")
     if weights and commit:
         _check_download(source, folder)
@@ -54,10 +58,44 @@ def fetch(source: str, revision: str | None, weights: bool) -> tuple[Path, str |
     return folder, commit
 
 
+def fetch_base(adapter: Path, weights: bool) -> tuple[Path, str | None]:
+    """What `fetch` gives for the model that this adapter was trained on."""
+    source, revision = base_of(adapter)
+    try:
+        folder, commit = fetch(source, revision, weights)
+        if is_adapter(folder):
+            raise UserError(f"{source} is itself an adapter. Merge that one first.")
+    except UserError as error:
+        raise UserError(f"The adapter in {adapter} needs its base model. {error}") from error
+    return folder, commit
+
+
+def _check_adapter(source: str, folder: Path, commit: str | None) -> None:
+    check_kind(source, folder)
+    base, _ = base_of(folder)
+    if commit and (base.startswith(("/", ".", "~")) or Path(base).is_dir()):
+        raise UserError(
+            f"The adapter {source} names the folder {base} as its base. Download the adapter to "
+            "a folder, and see that its base_model_name_or_path is right."
+        )
+    names = {file.name for file in folder.iterdir()}
+    if commit and "config.json" in names and not constants.HF_HUB_OFFLINE:
+        with suppress(Exception):  # no network, or any of the Hub's errors
+            names.update(list_repo_files(source, revision=commit))
+    if names.intersection(WEIGHT_FILES):
+        raise UserError(
+            f"{source} holds both an adapter and a whole model, which may or may not include it. "
+            "Copy the files of the one that you mean to a folder of their own."
+        )
+
+
 def check_can_fetch(source: str, revision: str | None) -> None:
     """Download no weights, but refuse those that are incomplete and will stay so."""
     folder, commit = fetch(source, revision, weights=False)
-    if commit is None:
+    if is_adapter(folder):
+        fetch_base(folder, weights=False)  # which refuses a chain of adapters
+        check_can_fetch(*base_of(folder))
+    elif commit is None:
         check_weights(folder)
     elif constants.HF_HUB_OFFLINE:
         # With no `revision`, a run stays at the commit that it first fetched.
@@ -77,8 +115,9 @@ def _download(source: str, revision: str | None, weights: bool) -> Path:
         )
 
     model = snapshot(revision)
-    for folder in folders_with_weights(model) if weights else ():
-        for pattern in WEIGHT_FORMATS:
+    # An adapter is small, and cannot be checked without its weights.
+    for folder in folders_with_weights(model) if weights or is_adapter(model) else ():
+        for pattern in ADAPTER_WEIGHTS if is_adapter(folder) else WEIGHT_FORMATS:
             snapshot(model.name, str(folder.relative_to(model) / pattern))
             if any(folder.glob(pattern)):
                 break

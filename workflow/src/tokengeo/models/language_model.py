@@ -12,11 +12,11 @@ from jaxtyping import Float
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from torch import Tensor, nn
-from transformers.utils.quantization_config import Mxfp4Config
 
 from tokengeo.config.schema import CPU_CACHE_GB
 from tokengeo.errors import UserError
 from tokengeo.models import attention
+from tokengeo.models.adapters import adapted_in
 from tokengeo.models.blocks import blocks_of
 from tokengeo.models.cache_budget import tokens_in_free_memory
 from tokengeo.models.comparison import compare, record_reference
@@ -25,13 +25,20 @@ from tokengeo.models.description import (
     context_length,
     first_line,
     model_class,
-    quantisation,
     read_config,
 )
 from tokengeo.models.devices import settle_for_cpu
 from tokengeo.models.fast_linear import PackedLinear, can_pack, pack_linear_layers
 from tokengeo.models.finite import require_finite, require_finite_weights
 from tokengeo.models.prefix_tree import PrefixTree
+from tokengeo.models.quantisation import (
+    is_packed,
+    loading_quantised,
+    make_embeddings_plain,
+    unpacked,
+    unquantised_twin,
+    unused_scales,
+)
 from tokengeo.models.shared_cache import Prefill, SharedCache
 from tokengeo.models.slot import SLOT
 
@@ -64,35 +71,51 @@ def reference_attention(config: Any) -> str:
 
 def load_pretrained(folder: Path, dtype: str, device: str) -> Any:
     """A plain transformers model. On CUDA its layers are spread over all visible GPUs."""
+    if adapted := adapted_in(folder):
+        from tokengeo.models.merging import check_merge, merge  # peft is slow to import
+
+        check_merge(adapted)
+        model = merge(unpacked(_load_weights(adapted.base, dtype, device)), adapted.adapter)
+    else:
+        model = _load_weights(folder, dtype, device)
+    if is_packed(model):
+        make_embeddings_plain(model)
+    require_finite_weights(model, adapted.adapter if adapted else folder)
+    return model.eval().requires_grad_(False)
+
+
+def _load_weights(folder: Path, dtype: str, device: str) -> Any:
     config = read_config(folder)
-    unpack = {"quantization_config": Mxfp4Config(dequantize=True)} if quantisation(config) else {}
     try:
-        model, loading = model_class(config).from_pretrained(
-            folder,
-            config=config,
-            dtype=getattr(torch, dtype),
-            device_map="auto" if device == "cuda" else device,
-            attn_implementation=reference_attention(config),
-            use_kernels=False,
-            trust_remote_code=False,
-            ignore_mismatched_sizes=True,  # so that they are listed, and refused below
-            output_loading_info=True,
-            **unpack,
-        )
+        with loading_quantised(config, dtype):
+            model, loading = model_class(config).from_pretrained(
+                folder,
+                config=config,
+                dtype=getattr(torch, dtype),
+                device_map="auto" if device == "cuda" else device,
+                attn_implementation=reference_attention(config),
+                use_kernels=False,
+                trust_remote_code=False,
+                ignore_mismatched_sizes=True,  # so that they are listed, and refused below
+                output_loading_info=True,
+            )
     except SafetensorError as error:
         raise UserError(f"The weights in {folder} are damaged: {first_line(error)}") from error
     if missing := sorted(loading["missing_keys"]):
         raise UserError(f"The weights in {folder} lack {missing[0]}, which would be left random.")
     if misshapen := sorted(entry[0] for entry in loading["mismatched_keys"]):
         raise UserError(f"In {folder}, {misshapen[0]} has another shape than the config says.")
+    if unused := unused_scales(model, loading["unexpected_keys"]):
+        raise UserError(f"The weights in {folder} are quantised, but {unused[0]} would be ignored.")
     if any(weight.is_meta for weight in model.parameters()):
         raise UserError("The model does not fit on its GPUs. Raise its `gpus`, or use bfloat16.")
-    require_finite_weights(model, folder)
-    return model.eval().requires_grad_(False)
+    return model
 
 
 def forget_training(model: Any, seed: int) -> Any:
     """Draw every weight afresh, as the architecture does before training."""
+    if is_packed(model):  # transformers would leave its quantised weights as they are
+        model = unquantised_twin(model)
     for part in (*model.modules(), *model.parameters()):
         part._is_hf_initialized = False  # transformers skips whatever it has loaded
     torch.manual_seed(seed)
@@ -250,7 +273,7 @@ def job_model(
     def load() -> nullcontext[LanguageModel]:
         loaded = load_pretrained(folder, dtype, choose_device(device))
         if untrained_seed is not None:
-            forget_training(loaded, untrained_seed)
+            loaded = forget_training(loaded, untrained_seed)
         return nullcontext(LanguageModel(loaded, dtype, device))
 
     with SLOT.using((folder, dtype, device, untrained_seed), load) as model:

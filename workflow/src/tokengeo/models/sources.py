@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from tokengeo.errors import UserError
+from tokengeo.models.adapters import Adapted, base_of, is_adapter
 
 TINY_PREFIX = "tiny:"
 REFERENCE_PREFIX = "reference:"  # a model that the run itself trains
@@ -18,9 +19,13 @@ def obtain(source: str, revision: str | None, *, weights: bool) -> tuple[Path, s
         return _tiny_model(source.removeprefix(TINY_PREFIX)), None
     if source.startswith(REFERENCE_PREFIX):
         raise UserError(f"{source} exists only within a run. Name the folder that the run trained.")
-    from tokengeo.models.hub import fetch
+    from tokengeo.models.hub import fetch, fetch_base
 
-    return fetch(source, revision, weights)
+    folder, commit = fetch(source, revision, weights)
+    if is_adapter(folder):
+        base, base_commit = fetch_base(folder, weights)
+        folder = Adapted(folder, base, base_of(folder)[0], base_commit).as_one_folder()
+    return folder, commit
 
 
 @cache

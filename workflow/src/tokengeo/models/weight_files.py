@@ -7,6 +7,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 
 from tokengeo.errors import UserError
+from tokengeo.models.adapters import ADAPTER_WEIGHTS, is_adapter
 
 # In the order in which transformers prefers them. An index names the shard of each weight.
 WEIGHT_FILES = (
@@ -22,9 +23,10 @@ _PICKLE_START = b"\x80"  # of a file from before PyTorch 1.6, whose length nothi
 def check_weights(model: Path) -> None:
     """Refuse a model whose download or copy was cut short. Only the files' headers are read."""
     for folder in folders_with_weights(model):
-        first = next((folder / name for name in WEIGHT_FILES if (folder / name).is_file()), None)
+        names = ADAPTER_WEIGHTS if is_adapter(folder) else WEIGHT_FILES
+        first = next((folder / name for name in names if (folder / name).is_file()), None)
         if first is None:
-            raise UserError(f"{folder} has no weights ({', '.join(WEIGHT_FILES)}).")
+            raise UserError(f"{folder} has no weights ({', '.join(names)}).")
         if first.suffix != ".json":
             check_weight_file(first)
             continue

@@ -4,7 +4,7 @@ import atexit
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -73,10 +73,16 @@ class Invocation:
                 ENDING.callback(lock_run(folder).release)
                 format_2.fill_store(store)
 
-    def check(self, config: CoreConfig, jobs: Iterable[PlannedJob]) -> None:
+    def check(self, config: CoreConfig, jobs: Sequence[PlannedJob]) -> None:
         """Run the stages' checks in a process of their own, since they may import torch."""
-        if checked := [(job.stage.name, job.wildcards) for job in jobs if job.stage.check]:
-            save(self._files / "checks", (config, checked))
+        checked = [(job.stage.name, job.wildcards) for job in jobs if job.stage.check]
+        loads = {
+            (job.wildcards.model, needs.uses_backend)
+            for job in jobs
+            if (needs := job.rule.with_model) and not needs.miniature
+        }
+        if checked or loads:
+            save(self._files / "checks", (config, checked, loads))
             command = [sys.executable, "-m", LAUNCHER, "check", str(self._files / "checks")]
             if subprocess.run(command, check=False).returncode:
                 sys.exit(1)

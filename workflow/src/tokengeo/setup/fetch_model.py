@@ -19,14 +19,17 @@ def source_of(config: CoreConfig, job: Wildcards) -> ModelSource:
 
 
 def run(job: Job, params: ModelSource) -> None:
-    from tokengeo.models.description import describe
+    from tokengeo.models.description import describe, read_config
+    from tokengeo.models.quantisation import quantisation_of
 
     if job.paths(TRAINED_MODEL):
         folder, commit = job.path(TRAINED_MODEL), None
         params = replace(ModelSource.of(str(folder), None), source=params.source)
     else:
         folder, commit = obtain(params.source, params.revision, weights=False)
-    record = {**params.record(commit), "description": asdict(describe(folder))}
+    record = {**params.record(commit, folder), "description": asdict(describe(folder))}
+    if quantisation := quantisation_of(read_config(folder)):
+        record["quantisation"] = quantisation
     write_record(job.outputs[MODEL], record)
 
 

@@ -1,10 +1,11 @@
 """Download a model's weights, so that compute nodes need no network."""
 
 from pathlib import Path
+from typing import Any
 
 from tokengeo.config.schema import CoreConfig
 from tokengeo.errors import UserError
-from tokengeo.models.sources import REFERENCE_PREFIX, TINY_PREFIX, obtain
+from tokengeo.models.sources import REFERENCE_PREFIX, TINY_PREFIX
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, no_params, per_model
 from tokengeo.setup.outputs import HARDWARE_CHECKED, MODEL, WEIGHTS_FETCHED
@@ -16,12 +17,19 @@ def run(job: Job, params: None) -> None:
     for path in job.paths(HARDWARE_CHECKED):
         for line in read_record(path).get("lines", []):
             print(line)
-    model, files = job.record(MODEL), []
+    write_record(job.outputs[WEIGHTS_FETCHED], _download(job.record(MODEL)))
+
+
+def _download(model: dict[str, Any]) -> dict[str, Any]:
+    """At the recorded commits, an adapter's base included."""
+    from tokengeo.models.hub import fetch
+
+    files = []
     if commit := model["revision"]:
-        folder, _ = obtain(model["source"], commit, weights=True)
+        folder, _ = fetch(model["source"], commit, weights=True)
         files = sorted(file.name for file in folder.iterdir() if file.is_file())
-    fetched = {"source": model["source"], "revision": commit, "files": files}
-    write_record(job.outputs[WEIGHTS_FETCHED], fetched)
+    base = {"base": _download(model["base"])} if "base" in model else {}
+    return {"source": model["source"], "revision": commit, "files": files, **base}
 
 
 def check(config: CoreConfig, job: Wildcards) -> None:
@@ -35,11 +43,14 @@ def check(config: CoreConfig, job: Wildcards) -> None:
 
 def still_holds(record: Path) -> bool:
     """The cache may have lost files, or parts of them."""
+    return _is_cached(read_record(record))
+
+
+def _is_cached(fetched: dict[str, Any]) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
     from tokengeo.models.weight_files import check_weights
 
-    fetched = read_record(record)
     source, commit = fetched["source"], fetched["revision"]
     found = [try_to_load_from_cache(source, name, revision=commit) for name in fetched["files"]]
     paths = [Path(path) for path in found if isinstance(path, str)]
@@ -48,7 +59,7 @@ def still_holds(record: Path) -> bool:
             check_weights(folder)
     except UserError:
         return False
-    return len(paths) == len(found)
+    return len(paths) == len(found) and ("base" not in fetched or _is_cached(fetched["base"]))
 
 
 STAGE = Stage(

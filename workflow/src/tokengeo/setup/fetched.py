@@ -3,10 +3,11 @@
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tokengeo.config.schema import CoreConfig, Size
 from tokengeo.errors import UserError
+from tokengeo.models.adapters import ADAPTER_CONFIG, Adapted, adapted_in
 from tokengeo.models.sources import REFERENCE_PREFIX, obtain
 from tokengeo.pipeline.resources import size_in
 from tokengeo.pipeline.stage import Wildcards
@@ -28,14 +29,24 @@ class FetchedModel:
 def model_folder(record_path: Path) -> Path:
     """The folder of the model in a stored record. Nothing is downloaded."""
     record = read_record(record_path)
-    source, commit = record["source"], record["revision"]
-    if source.startswith(REFERENCE_PREFIX):
+    if record["source"].startswith(REFERENCE_PREFIX):
         return record_path.with_name(Path(TRAINED_MODEL.path).name)
-    if commit is None:
-        return obtain(source, None, weights=False)[0]
+    if base := record.get("base"):
+        folders = _own_folder(record), _own_folder(base)
+        return Adapted(*folders, base["source"], base["revision"]).as_one_folder()
+    return _own_folder(record)
+
+
+def _own_folder(record: dict[str, Any]) -> Path:
     from huggingface_hub import try_to_load_from_cache
 
-    config_file = try_to_load_from_cache(source, "config.json", revision=commit)
+    from tokengeo.models.hub import fetch
+
+    source, commit, is_adapter = record["source"], record["revision"], "base" in record
+    if commit is None:
+        return (fetch if is_adapter else obtain)(source, None, weights=False)[0]
+    name = ADAPTER_CONFIG if is_adapter else "config.json"
+    config_file = try_to_load_from_cache(source, name, revision=commit)
     if not isinstance(config_file, str):
         raise UserError(
             f"This machine's Hugging Face cache does not have {source}. Keep HF_HOME on a shared "
@@ -84,4 +95,9 @@ def _preview(source: str, revision: str | None) -> FetchedModel:
     from tokengeo.models.description import describe
 
     folder, _ = obtain(source, revision, weights=False)
-    return FetchedModel(folder, describe(folder))
+    description = describe(folder)
+    if adapted := adapted_in(folder):
+        from tokengeo.models.merging import check_merge
+
+        check_merge(adapted)
+    return FetchedModel(folder, description)

@@ -32,6 +32,7 @@ from tokengeo.models.backends.vllm_queue import Capacity, Request, RequestQueue,
 from tokengeo.models.backends.vllm_worker import FORGET
 from tokengeo.models.description import context_length, read_config
 from tokengeo.models.devices import settle_for_cpu
+from tokengeo.models.merged_copy import with_whole_weights
 from tokengeo.models.slot import SLOT
 from tokengeo.progress import progress_bar
 
@@ -294,7 +295,8 @@ def _start_engine(
     arguments: dict[str, Any],
 ) -> Iterator[tuple[Callable[[Any], Any], dict[str, Any], Capacity]]:
     worker = start_worker(runtime.vllm_python, runtime.vllm.environment)
-    with _without_consolidated(folder) as weights, worker as ask:
+    whole = with_whole_weights(folder, arguments["dtype"])
+    with whole as own, _without_consolidated(own) as weights, worker as ask:
         facts = ask({"batch_invariant": runtime.vllm.batch_invariant})
         if not facts["device"]:
             raise UserError(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from tokengeo.errors import UserError
+from tokengeo.models.adapters import adapted_in
 from tokengeo.models.sources import TINY_PREFIX, obtain
 from tokengeo.pipeline.stage import Wildcards
 from tokengeo.setup.identity import ModelSource
@@ -85,8 +86,8 @@ def check_checkpoints(config: SpellingConfig, job: Wildcards) -> None:
     for checkpoint in checkpoints_of(model):
         files = CheckpointFiles.of(model, checkpoint)
         weights, commit = small_files(files.weights)
-        matrix = EmbeddingMatrix(weights)
-        if commit is None:
+        matrix, adapted = EmbeddingMatrix(weights), adapted_in(weights)
+        if (adapted.base_commit if adapted else commit) is None:
             matrix.check_file()
         folder, _ = small_files(files.tokenizer)
         vocabulary = (files_checksum(folder, _tokenizer_files(folder)), matrix.rows)

@@ -26,7 +26,7 @@ def run(job: Job, params: CheckpointFiles) -> None:
     folder, commit = small_files(params.weights)
     tokenizer = folder if params.tokenizer == params.weights else small_files(params.tokenizer)[0]
     job.write(ROMAN_TOKENS, read_roman_tokens(tokenizer, EmbeddingMatrix(folder).rows))
-    write_record(job.outputs[CHECKPOINT], params.weights.record(commit))
+    write_record(job.outputs[CHECKPOINT], params.weights.record(commit, folder))
 
 
 STAGE = Stage(

@@ -10,11 +10,14 @@ from tokengeo.studies.spelling.checkpoints.outputs import CHECKPOINT, EMBEDDINGS
 
 def run(job: Job, params: None) -> None:
     checkpoint = job.record(CHECKPOINT)
-    if commit := checkpoint["revision"]:
+    if (base := checkpoint.get("base")) and checkpoint["revision"]:
+        obtain(checkpoint["source"], checkpoint["revision"], weights=False)  # the adapter's own
+    whole = base or checkpoint
+    if commit := whole["revision"]:
         from tokengeo.models.embedding_matrix import EmbeddingMatrix
 
-        folder, _ = obtain(checkpoint["source"], commit, weights=False)
-        EmbeddingMatrix(folder).download(checkpoint["source"], commit)
+        folder, _ = obtain(whole["source"], commit, weights=False)
+        EmbeddingMatrix(folder).download(whole["source"], commit)
     write_record(job.outputs[EMBEDDINGS_FETCHED], {})
 
 
