@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: 2bf2cd6dcd05a096
+# pins: fed7ddd31cbfba3d
 channels:
   - conda-forge
 dependencies:

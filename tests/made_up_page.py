@@ -138,14 +138,14 @@ def _filled(table, parts):
     return rows.assign(**{name: None for name in names if name not in rows})[names]
 
 
-def write_page(folder, models):
+def write_page(folder, models, **recorded):
     """`models` has each one's questions. The page has no verdicts and no figures."""
     inputs = defaultdict(list)
     for model, questions in models.items():
         for declared, files in write_model(folder, model, questions).items():
             inputs[declared] += files
     job = Job(folder, inputs, {}, 1, Runtime())
-    about = {model: {"source": "made up", "revision": "0"} for model in models}
+    about = {model: {"source": "made up", "revision": "0", **recorded} for model in models}
     provenance = {"config": {"run": "made-up"}, "models": about}
     provenance |= {"git_commit": None, "python": "3", "packages": {}}
     study = replace(page.SECTIONS, galleries=())

@@ -194,8 +194,8 @@ def check_before_jobs(adapter):
         ({"base_model_name_or_path": None}, "Set base_model_name_or_path"),
         ({"base_model_name_or_path": "/no/such"}, "needs its base.*/no/such does not exist"),
         ({"r": 3}, "does not fit its base.*size mismatch"),
-        ({"target_modules": ["q_proj"]}, "does not fit its base.*unexpected.*v_proj"),
-        ({"target_modules": [*ATTENTION, "o_proj"]}, "does not fit its base.*missing.*o_proj"),
+        ({"target_modules": ["q_proj"]}, "does not fit its base.*no place for.*v_proj"),
+        ({"target_modules": [*ATTENTION, "o_proj"]}, "does not fit its base.*lacks.*o_proj"),
         ({"modules_to_save": ["lm_head"]}, "does not fit its base.*lm_head"),
     ],
 )

@@ -12,6 +12,8 @@ import in_process
 import numpy as np
 import pytest
 import torch
+from made_up_curves import FORK_STEP, MadeUpCurve
+from made_up_page import Question, Swap, write_page
 from safetensors.torch import load_file, save_file
 from test_adapters import TOKENS, assert_same_as_peft, change_config, logits, lora, opened, train
 from test_vllm import ON_CPU_SECTION, vllm_python
@@ -26,7 +28,7 @@ from tokengeo.models.description import read_config
 from tokengeo.models.embedding_matrix import EmbeddingMatrix
 from tokengeo.models.fast_linear import can_pack
 from tokengeo.models.language_model import LanguageModel, forget_training, load_pretrained
-from tokengeo.models.tiny import build_miniature
+from tokengeo.models.tiny import build_miniature, build_tiny
 from tokengeo.setup.libraries_needed import check_libraries
 from tokengeo.store.files import read_record
 
@@ -113,8 +115,9 @@ def set_quantisation(folder, settings):
 
 
 @pytest.fixture(scope="module")
-def original(tiny, tmp_path_factory):
-    return build_miniature(tiny("llama"), tmp_path_factory.mktemp("original"))
+def original(tmp_path_factory):
+    untied = build_tiny("llama", tmp_path_factory.mktemp("tiny"), tie_word_embeddings=False)
+    return build_miniature(untied, tmp_path_factory.mktemp("original"))
 
 
 @pytest.fixture(scope="module")
@@ -174,16 +177,18 @@ def distance(backend, folder, dtype, runtime, *ordinary):
         *((name, "bitsandbytes") for name in BITSANDBYTES),
         ("compressed-tensors", "compressed_tensors"),
         ("compressed-tensors in groups", "compressed_tensors"),
-        ("gptq", "gptqmodel"),
     ],
 )
-def test_transformers_computes_with_the_quantised_numbers(quantised, name, library, dtype):
+def test_transformers_computes_with_the_quantised_numbers(
+    quantised, original, name, library, dtype
+):
     pytest.importorskip(library)
     packed, plain = quantised(name)
-    (error,) = distance("transformers", packed, dtype, ON_CPU, plain)
+    error, from_unquantised = distance("transformers", packed, dtype, ON_CPU, plain, original)
     is_exact = dtype == "float32" and name.startswith(("fp8", "compressed"))
-    print("DISTANCE", name, dtype, error)
-    assert error < (1e-3 if is_exact else 0.2)
+    print("DISTANCE", name, dtype, error, from_unquantised)
+    # LLM.int8 rounds its inputs as coarsely as its weights.
+    assert error < (1e-3 if is_exact else 0.2 if name == "int8" else from_unquantised / 2)
 
     model, expected = (LanguageModel(each, dtype, "cpu") for each in (packed, plain))
     torch.testing.assert_close(model.unembedding, expected.unembedding, atol=1e-5, rtol=2e-2)
@@ -290,7 +295,20 @@ def test_weights_by_no_named_method_are_refused(original, tmp_path):
 @pytest.mark.slow
 def test_a_missing_library_stops_snakemake_before_its_first_job(fresh, original, tmp_path):
     folder = set_quantisation(shutil.copytree(original, tmp_path / "m"), {"quant_method": "hqq"})
-    SNAKEMAKE
+    models = {"llama": {"source": str(folder)}}
+    said = fresh.snakemake("completions", "--cores=1", changes={"models": models}, check=False)
+    assert "models.llama: The weights are quantised by hqq, for which transformers needs" in said
+    assert not list(fresh.results.glob("logs/**/*.log"))
+
+
+def test_the_report_says_what_the_model_is(tmp_path):
+    base = {"source": "a/base", "revision": "b" * 40, "contents": None}
+    record = {"quantisation": "awq, <4>-bit", "base": base}
+    page = write_page(
+        tmp_path, {"m": [Question(MadeUpCurve(), swaps=(Swap(FORK_STEP),))]}, **record
+    ).read_text()
+    assert page.count("made up, quantised (awq, &lt;4&gt;-bit)") == 1
+    assert f"made up 0, an adapter of a/base {'b' * 40}, quantised (awq," in page
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,9 @@ class EmbeddingMatrix:
         from tokengeo.models.merging import merge
 
         skeleton = _skeleton(self._folder)
-        skeleton.get_input_embeddings().weight = self._module.weight
+        skeleton.get_input_embeddings().weight = nn.Parameter(
+            self._module.weight.data, requires_grad=False
+        )
         skeleton.tie_weights()
         return merge(skeleton, adapter).get_input_embeddings()
 

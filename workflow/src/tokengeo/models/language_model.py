@@ -34,7 +34,8 @@ from tokengeo.models.prefix_tree import PrefixTree
 from tokengeo.models.quantisation import (
     is_packed,
     loading_quantised,
-    make_embeddings_plain,
+    settle_precision,
+    unpack_head,
     unpacked,
     unquantised_twin,
     unused_scales,
@@ -78,8 +79,6 @@ def load_pretrained(folder: Path, dtype: str, device: str) -> Any:
         model = merge(unpacked(_load_weights(adapted.base, dtype, device)), adapted.adapter)
     else:
         model = _load_weights(folder, dtype, device)
-    if is_packed(model):
-        make_embeddings_plain(model)
     require_finite_weights(model, adapted.adapter if adapted else folder)
     return model.eval().requires_grad_(False)
 
@@ -109,6 +108,9 @@ def _load_weights(folder: Path, dtype: str, device: str) -> Any:
         raise UserError(f"The weights in {folder} are quantised, but {unused[0]} would be ignored.")
     if any(weight.is_meta for weight in model.parameters()):
         raise UserError("The model does not fit on its GPUs. Raise its `gpus`, or use bfloat16.")
+    if is_packed(model):
+        settle_precision(model)
+        unpack_head(model)
     return model
 
 

@@ -8,7 +8,7 @@ from pickle import UnpicklingError
 from typing import Any
 
 import torch
-from peft import PEFT_TYPE_TO_CONFIG_MAPPING, PeftModel, PeftType, load_peft_weights
+from peft import PEFT_TYPE_TO_CONFIG_MAPPING, PeftConfig, PeftModel, PeftType, load_peft_weights
 from peft.tuners.tuners_utils import BaseTunerLayer
 from torch import nn
 
@@ -17,7 +17,7 @@ from tokengeo.models.adapters import Adapted, adapter_settings
 from tokengeo.models.description import find_class, read_config, without_weights
 from tokengeo.models.quantisation import check_can_unpack
 
-LONGEST_REASON = 300  # peft lists every key
+LONGEST_REASON = 300  # torch lists every weight that does not fit
 
 
 def merge(model: Any, adapter: Path) -> Any:
@@ -26,9 +26,7 @@ def merge(model: Any, adapter: Path) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             _resize_embeddings(model, embedding_rows(model, adapter))
-            adapted = PeftModel.from_pretrained(
-                model, str(adapter), torch_device="cpu", strict_adapter_check="error"
-            )
+            adapted = _attach(model, adapter)
             _untie_adapted_embeddings(model)
             merged = adapted.merge_and_unload()
     except (KeyError, RuntimeError, TypeError, UnpicklingError, ValueError) as error:
@@ -55,6 +53,22 @@ def embedding_rows(model: Any, adapter: Path) -> int:
     weights = load_peft_weights(str(adapter), device="cpu")
     sizes = (len(weight) for name, weight in weights.items() if whole.search(name))
     return next(sizes, len(matrices[0].weight))
+
+
+def _attach(model: Any, adapter: Path) -> Any:
+    """peft only warns of weights that it leaves out, or leaves as they began."""
+    adapted = PeftModel(model, PeftConfig.from_pretrained(str(adapter)))
+    renamed = getattr(model, "_checkpoint_conversion_mapping", None)
+    loading = adapted.load_adapter(str(adapter), "default", torch_device="cpu", key_mapping=renamed)
+    if loading.missing_keys:
+        raise ValueError(f"it lacks {min(loading.missing_keys)}.")
+    weights = load_peft_weights(str(adapter), device="cpu", key_mapping=renamed)
+    used = [weight for name, weight in weights.items() if name not in loading.unexpected_keys]
+    for name in sorted(loading.unexpected_keys):
+        # With a new vocabulary, peft saves some weights a second time under a name it cannot load.
+        if name not in weights or not any(map(weights[name].equal, used)):
+            raise ValueError(f"there is no place for {name}.")
+    return adapted
 
 
 def _check_options(adapter: Path) -> None:

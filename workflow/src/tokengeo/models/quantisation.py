@@ -183,6 +183,16 @@ def is_packed(model: Any) -> bool:
     return bool(getattr(model, "is_quantized", False))
 
 
+def settle_precision(model: Any) -> None:
+    """Beside bitsandbytes' layers, transformers leaves weights in the precision of their file."""
+    if not is_plain(embedding := model.get_input_embeddings()):
+        raise UserError("The token embeddings are quantised. Use a release in which they are not.")
+    stored = embedding.weight.dtype
+    for name, weight in model.named_parameters():
+        if name.endswith(".weight") and _is_plain_weight(weight) and weight.dtype == stored:
+            weight.data = weight.data.to(model.config.dtype)
+
+
 def check_can_unpack(config: Any) -> None:
     """An adapter is merged into unpacked weights, since packing them again would round it away."""
     method = method_of(config)
@@ -223,22 +233,21 @@ def _forget_quantisation(config: Any) -> None:
 
 def is_plain(layer: nn.Module) -> bool:
     """Whether the layer's `weight` holds the very numbers that it computes with."""
-    weight = getattr(layer, "weight", None)
     return (
-        type(weight) is nn.Parameter
-        and weight.is_floating_point()
-        and weight.element_size() > 1
+        _is_plain_weight(getattr(layer, "weight", None))
         and not hasattr(layer, "quantization_scheme")
         and set(layer.state_dict()) <= {"weight", "bias"}
     )
 
 
+def _is_plain_weight(weight: object) -> bool:
+    return type(weight) is nn.Parameter and weight.is_floating_point() and weight.element_size() > 1
+
+
 @torch.no_grad()
-def make_embeddings_plain(model: Any) -> None:
-    """The studies read rows of both matrices. A quantised head gives its own for unit vectors."""
+def unpack_head(model: Any) -> None:
+    """The studies read its rows. A quantised head gives them when it is fed unit vectors."""
     embedding, head = model.get_input_embeddings(), model.get_output_embeddings()
-    if not is_plain(embedding):
-        raise UserError("The token embeddings are quantised. Use a release in which they are not.")
     if is_plain(head):
         return
     rows, width = embedding.weight.shape
