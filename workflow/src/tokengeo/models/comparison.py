@@ -104,7 +104,7 @@ def record_reference(model: Any) -> Reference:
     if dtype == torch.float32:
         return Reference(tokens, outputs, dict.fromkeys(outputs, FLOAT32_TOLERANCE))
     # How much a block magnifies rounding depends on its weights, so that is measured.
-    with _rounding_otherwise(model, torch.finfo(dtype).eps):
+    with _rounding_otherwise(model):
         shaken = run(outputs)
     last_bit = torch.finfo(dtype).eps
     tolerances = {
@@ -115,7 +115,7 @@ def record_reference(model: Any) -> Reference:
 
 
 @contextmanager
-def _rounding_otherwise(model: Any, last_bit: float) -> Iterator[None]:
+def _rounding_otherwise(model: Any) -> Iterator[None]:
     """Move about half of the numbers that each weight matrix gives by their last bit."""
     seeds = itertools.count()
 
@@ -124,6 +124,7 @@ def _rounding_otherwise(model: Any, last_bit: float) -> Iterator[None]:
             return output
         generator = torch.Generator(output.device).manual_seed(next(seeds))
         shifts = torch.rand(output.shape, generator=generator, device=output.device) * 2 - 1
+        last_bit = torch.finfo(torch.bfloat16 if is_packed(model) else output.dtype).eps
         return (output * (1 + shifts * last_bit * 0.75)).to(output.dtype)
 
     with ExitStack() as hooks:
