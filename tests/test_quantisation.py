@@ -186,7 +186,6 @@ def test_transformers_computes_with_the_quantised_numbers(
     packed, plain = quantised(name)
     error, from_unquantised = distance("transformers", packed, dtype, ON_CPU, plain, original)
     is_exact = dtype == "float32" and name.startswith(("fp8", "compressed"))
-    print("DISTANCE", name, dtype, error, from_unquantised)
     # LLM.int8 rounds its inputs as coarsely as its weights.
     assert error < (1e-3 if is_exact else 0.2 if name == "int8" else from_unquantised / 2)
 
@@ -201,7 +200,6 @@ def test_vllm_computes_with_the_quantised_numbers(quantised, original):
     packed, plain = quantised("gptq")
     runtime = Runtime(device="cpu", vllm_python=vllm_python(), vllm=ON_CPU_SECTION)
     error, from_unquantised = distance("vllm", packed, "bfloat16", runtime, plain, original)
-    print("DISTANCE", error, from_unquantised)
     assert error < from_unquantised / 4
 
 
