@@ -96,5 +96,5 @@ def _untie_adapted_embeddings(model: Any) -> None:
     for matrix in (model.get_input_embeddings(), model.get_output_embeddings()):
         for layer in matrix.modules():
             if isinstance(layer, BaseTunerLayer):
-                base = layer.get_base_layer()
+                base: Any = layer.get_base_layer()
                 base.weight = nn.Parameter(base.weight.clone(), requires_grad=False)
