@@ -28,6 +28,7 @@ from tokengeo.models.finite import require_finite
 from tokengeo.models.plain_model import PlainModel
 from tokengeo.models.plain_state import State, regrouped
 from tokengeo.models.prefix_tree import PrefixTree
+from tokengeo.models.quantisation import is_packed
 from tokengeo.models.shared_cache import Entry, Prefill, SharedCache, Step
 
 if TYPE_CHECKING:
@@ -107,7 +108,9 @@ class Comparison:
 def record_reference(model: Any) -> Reference:
     """Run a transformers model that no `LanguageModel` has taken over."""
     plain = PlainModel(model)
-    dtype, vocabulary = plain.embedding.dtype, len(plain.embedding)
+    # Quantised layers compute in 16 bits or fewer, whatever the precision of the others.
+    dtype = torch.bfloat16 if is_packed(model) else plain.embedding.dtype
+    vocabulary = len(plain.embedding)
     length = min(SAMPLE_LENGTH, context_length(model.config) or SAMPLE_LENGTH)
     # Both ends of a vocabulary hold special and untrained tokens.
     tokens = random.Random(0).choices(range(vocabulary // 8, vocabulary // 2), k=length)
@@ -142,11 +145,13 @@ def _rounding_otherwise(model: Any) -> Iterator[None]:
             return output
         generator = torch.Generator(output.device).manual_seed(next(seeds))
         shifts = torch.rand(output.shape, generator=generator, device=output.device) * 2 - 1
-        return (output * (1 + shifts * torch.finfo(output.dtype).eps * 0.75)).to(output.dtype)
+        last_bit = torch.finfo(torch.bfloat16 if is_packed(model) else output.dtype).eps
+        return (output * (1 + shifts * last_bit * 0.75)).to(output.dtype)
 
     with ExitStack() as hooks:
         for module in model.modules():
-            if any(weight.ndim > 1 for weight in module.parameters(recurse=False)):
+            own = (*module.parameters(recurse=False), *module.buffers(recurse=False))
+            if any(weight.ndim > 1 for weight in own):  # GPTQ and AWQ keep theirs in buffers
                 hooks.enter_context(module.register_forward_hook(shake))
         yield
 

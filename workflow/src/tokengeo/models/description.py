@@ -12,8 +12,6 @@ from transformers import AutoConfig, GenerationConfig
 from tokengeo.config.schema import ModelPath
 from tokengeo.errors import UserError
 
-# gpt-oss is published only in this format, which unpacks exactly and with plain torch.
-UNPACKED_FORMAT = "mxfp4"
 _LAYERS_WITHOUT_KEYS = {"linear_attention", "conv", "moe", "mlp"}
 
 
@@ -67,7 +65,7 @@ def without_weights(architecture: Any, config: Any, folder: Path) -> Any:
 def describe(folder: Path) -> Description:
     """Read a model's sizes from its config, and refuse it if we would not compute it rightly."""
     config = read_config(folder)
-    architecture = model_class(config)
+    architecture = find_class(config)
     skeleton = without_weights(architecture, config, folder)
     text = config.get_text_config()
     return Description(
@@ -130,19 +128,8 @@ def architecture_name(config: Any) -> str:
     return f"{find_class(config).__name__} ({config.model_type})"
 
 
-def model_class(config: Any) -> Any:
-    """The causal language model for a config, or the multimodal wrapper round one.
-
-    Raises a `UserError` if the config itself shows that the model is not supported.
-    """
-    found = find_class(config)
-    if reason := _why_unsupported(config):
-        raise UserError(f"{architecture_name(config)} is not supported: {reason}.")
-    return found
-
-
 def find_class(config: Any) -> Any:
-    """Like `model_class`, whether or not the model is supported."""
+    """The causal language model for a config, or the multimodal wrapper round one."""
     mappings = (
         transformers.MODEL_FOR_CAUSAL_LM_MAPPING,
         transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
@@ -153,23 +140,6 @@ def find_class(config: Any) -> Any:
     # For Qwen3.5 and Llama 4, the first is built from the text model's config alone.
     is_only_text = found[0].config_class is config.sub_configs.get("text_config")
     return found[-1] if is_only_text else found[0]
-
-
-def _why_unsupported(config: Any) -> str | None:
-    method = quantisation(config)
-    if method and (method, config.model_type) != (UNPACKED_FORMAT, "gpt_oss"):
-        return f"these weights are quantised ({method}). Use the model's unquantised release"
-    return None
-
-
-def quantisation(config: Any) -> str | None:
-    """The name of the method by which a checkpoint is quantised, if it is."""
-    for part in (config, config.get_text_config()):
-        if settings := getattr(part, "quantization_config", None):
-            values = settings if isinstance(settings, dict) else settings.to_dict()
-            method = values.get("quant_method") or "by an unnamed method"
-            return str(getattr(method, "value", method))
-    return None
 
 
 def head_size(config: Any) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from tokengeo.models.description import head_size, model_class
+from tokengeo.models.description import find_class, head_size
 
 WINDOW = 8  # so short that a few dozen tokens reach far past it
 _EXPERTS, _CHOSEN_EXPERTS = 8, 2
@@ -56,7 +56,7 @@ def shrink_config(config: Any, vocabulary: int, key_heads: int) -> Any:
 def random_model(config: Any) -> Any:
     """A float32 model with seeded weights that keep activations near unit size."""
     with torch.random.fork_rng(devices=[]):
-        model = model_class(config)(config).float().eval().requires_grad_(False)
+        model = find_class(config)(config).float().eval().requires_grad_(False)
     generator = torch.Generator().manual_seed(0)
     for weight in model.parameters():
         noise = torch.randn(weight.shape, generator=generator)
