@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from tokengeo.errors import UserError
+from tokengeo.forks.spaces import NO_Q
 from tokengeo.models.chat import Chat
 from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.model_process import trace_steps
@@ -36,6 +38,8 @@ def trace(
     prompt = checked_prompt(prompt, "The prompt")
     layer, found = with_model(entry, trace_steps, Chat.of(entry), prompt, limit, entry.layer)
 
+    if found["z"].shape != found["y_greedy"].shape:
+        raise UserError(f"There is no q to trace: {NO_Q}. `forks` gives the blurriness.")
     from tokengeo.geometry.rotation import holonomy
 
     charge = 4 * found["p1"] * found["p2"]
