@@ -78,6 +78,7 @@ def test_the_tiny_config_runs_every_stage_that_has_a_version():
         stage.name for stage in STAGES.values() if stage.version is not None and not stage.is_gate
     }
     declared.remove("train_reference")  # test_reference_models.py holds its record
+    declared.remove("ask_server")  # its output is a server's own words
     assert {job.stage.name for job in versioned_jobs(tiny_graph())} == declared
 
 

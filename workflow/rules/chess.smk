@@ -188,7 +188,13 @@ rule select_sweep:
 rule shard_completions:
     """Greedy completions and the swap search."""
     input:
-        **reads("shard_completions", model=MODEL, prompts=chess.POSITIONS, waits_for=CHESS_GATES),
+        **reads(
+            "shard_completions",
+            model=MODEL,
+            server=SERVER,
+            prompts=chess.POSITIONS,
+            waits_for=CHESS_GATES,
+        ),
     output:
         **writes("shard_completions", greedy=chess.FORKS.greedy, swaps=chess.FORKS.swaps),
     log:

@@ -49,6 +49,7 @@ rule questions_shard_completions:
         **reads(
             "questions_shard_completions",
             model=MODEL,
+            server=SERVER,
             prompts=questions.PROMPTS,
             waits_for=MODEL_GATES,
         ),
@@ -140,6 +141,7 @@ rule questions_sample_continuations:
         **reads(
             "questions_sample_continuations",
             model=MODEL,
+            server=SERVER,
             prompts=questions.PROMPTS,
             greedy=questions.FORKS.greedy,
             waits_for=MODEL_GATES,

@@ -37,6 +37,7 @@ rule report_page:
         **reads(
             "report_page",
             models=MODEL,
+            servers=SERVER,
             claims=ALL_VERDICTS,
             chess=shown(
                 chess_page.SECTIONS,

@@ -1,7 +1,7 @@
 # Getting a model and a machine ready. A gate checks or prepares the machine, and gives no result.
 
 from tokengeo.setup import outputs as setup
-from tokengeo.setup.outputs import MODEL, MODEL_GATES
+from tokengeo.setup.outputs import MODEL, MODEL_GATES, SERVER
 
 
 rule fetch_model:
@@ -19,6 +19,25 @@ rule fetch_model:
         CONDA
     params:
         job=job_of("fetch_model"),
+    shell:
+        RUN_STAGE
+
+
+rule ask_server:
+    """Record what a running server says of its model."""
+    input:
+        **reads("ask_server"),
+    output:
+        **writes("ask_server", server=SERVER),
+    log:
+        log_of("ask_server"),
+    benchmark:
+        benchmark_of("ask_server")
+    localrule: True
+    conda:
+        CONDA
+    params:
+        job=job_of("ask_server"),
     shell:
         RUN_STAGE
 

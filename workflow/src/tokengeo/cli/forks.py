@@ -60,6 +60,8 @@ def add_forks_command(commands: Any) -> None:
     )
     add("--top-k", type=int, metavar="K", help="swap tokens down to this rank (2: the runner-up)")
     add("--dtype", default="float32", help="float32 (default), bfloat16 or float16")
+    add("--url", default=None, help="of a running server that has MODEL; no weights are loaded")
+    add("--served-name", default=None, metavar="NAME", help="the server's name for MODEL")
     command.set_defaults(carry_out=_forks)
 
 
@@ -79,7 +81,7 @@ def _forks(arguments: argparse.Namespace) -> None:
         **{name: given[name] for name in names if name in given},
         "sampling": {key: given[flag] for flag, key in SAMPLING_KEYS.items() if flag in given},
     }
-    model = {"dtype": arguments.dtype}
+    model = {"dtype": arguments.dtype, "url": arguments.url, "served_name": arguments.served_name}
     config = config_of(arguments.model, model, questions=settings, seed=arguments.seed)
     completion = None
     if "completion" in given:

@@ -3,15 +3,19 @@
 from functools import cache
 
 from tokengeo.rules.written import written_rules
+from tokengeo.setup.outputs import SERVER
 
 LAST_RULES = ("chess_figures", "geometry_figures")
 
 
 def rule_picture() -> str:
-    """The chess study as a Mermaid graph, without gates, and without arrows that others imply."""
+    """The chess study as a Mermaid graph, without gates, a server, or arrows that others imply."""
     rules = {rule.stage.name: rule for rule in written_rules()}
     maker = {output.path: name for name, rule in rules.items() for output in rule.outputs}
-    reads = {name: {maker[each.path] for each in rule.reads} for name, rule in rules.items()}
+    reads = {
+        name: {maker[each.path] for each in rule.reads if each != SERVER}
+        for name, rule in rules.items()
+    }
 
     @cache
     def ancestors(name: str) -> frozenset[str]:

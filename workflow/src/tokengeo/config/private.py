@@ -1,9 +1,12 @@
-"""The settings of vLLM that a run does not store, and those that decide no result."""
+"""The settings of a backend that a run does not store, and those that decide no result."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
+# Not OPENAI_API_KEY, which would then go to whichever host a config names.
+SERVER_KEY = "TOKENGEO_SERVER_KEY"
 _SECRET_NAME = re.compile(r"token$|key|secret|password|credential|auth", re.IGNORECASE)
 _URL_WITH_LOGIN = re.compile(r"://[^/]*@|://.*\?")
 # Arguments of `vllm.LLM` that say how to use the hardware. Like the GPU, they move last digits.
@@ -29,6 +32,19 @@ def deciding_results(vllm: Mapping[str, Any]) -> dict[str, Any]:
     engine = without_secrets(vllm)["engine"]
     deciding = {name: value for name, value in engine.items() if name not in _HARDWARE_ARGUMENTS}
     return {"batch_invariant": vllm["batch_invariant"], "engine": deciding}
+
+
+def check_url(url: str) -> None:
+    """A server's address is stored and shown, so it may hold no secret. No error quotes it."""
+    if re.search(r"[@?#]", url):
+        raise ValueError(f"url may hold no login and no query; put the key in {SERVER_KEY}")
+    try:
+        address = urlsplit(url)
+        is_whole = address.scheme in ("http", "https") and address.hostname and address.port != 0
+    except ValueError:
+        is_whole = False
+    if not is_whole or not url.isprintable() or " " in url:
+        raise ValueError("url should be like http://localhost:8000/v1")
 
 
 def _without_logins(arguments: Mapping[str, Any]) -> dict[str, Any]:

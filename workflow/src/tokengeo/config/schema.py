@@ -1,13 +1,13 @@
 """The sections of the config that all studies share: each key's type, default and meaning."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from tokengeo.config.fields import Count, Name, Positive, Section, Whole
 from tokengeo.config.forks import Holonomy
-from tokengeo.config.private import without_secrets
+from tokengeo.config.private import check_url, without_secrets
 
 
 class Size(Section):
@@ -35,8 +35,14 @@ class Model(Section):
     dtype: Literal["float32", "bfloat16", "float16"] = Field(
         "float32", description="Precision of the weights."
     )
-    backend: Literal["transformers", "vllm"] = Field(
+    backend: Literal["transformers", "vllm", "server"] = Field(
         "transformers", description="What generates completions. Activations use transformers."
+    )
+    url: str | None = Field(
+        None, description="For `backend: server`: its address, such as `http://node7:8000/v1`."
+    )
+    served_name: str | None = Field(
+        None, min_length=1, description="The server's name for the model. Null: `source`."
     )
     chat_template: bool = Field(True, description="Use the model's chat template, if it has one.")
     chat_template_kwargs: dict[str, JsonValue] = Field(
@@ -50,6 +56,21 @@ class Model(Section):
     size: Size | None = Field(
         None, description="Lets `tokengeo plan` and dry runs work before the model is fetched."
     )
+
+    @model_validator(mode="after")
+    def _server_has_an_address(self) -> Self:
+        if self.url is not None:
+            check_url(self.url)
+        if self.backend == "server" and not self.url:
+            raise ValueError("a server needs its `url`")
+        if self.backend != "server" and (self.url or self.served_name):
+            raise ValueError("`url` and `served_name` are only for `backend: server`")
+        return self
+
+    @property
+    def backend_dtype(self) -> str:
+        """The precision in which completions are generated. A server has its own."""
+        return "" if self.url else self.dtype
 
 
 class Vllm(Section):
@@ -89,6 +110,12 @@ class Resources(Section):
         8.0,
         description="Shards share a job, and a load of the model, up to this much work. "
         "Null: a job for each shard.",
+    )
+    server_requests: Count = Field(
+        64, le=1000, description="Requests that a job has open at a server at once."
+    )
+    server_timeout: Positive = Field(
+        600.0, description="Seconds after which a server that completes no request stops the job."
     )
 
     @property

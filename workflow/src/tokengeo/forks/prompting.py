@@ -14,7 +14,8 @@ from tokengeo.forks.task import AnyAsking, Choices, Cue, NumberCue, RunsOn
 from tokengeo.models.backends.number_tokens import NumberTokens
 from tokengeo.models.backends.protocol import Limits, NumberAnswer, OpenAnswer, Problem
 from tokengeo.models.chat import Chat, Conversation
-from tokengeo.models.description import Description, stop_tokens
+from tokengeo.models.description import Description
+from tokengeo.models.foreign import stop_tokens_of_any
 from tokengeo.models.text import Tokenizer
 from tokengeo.models.vocabulary import continuation
 from tokengeo.setup.fetched import FetchedModel
@@ -41,7 +42,7 @@ class Prompting:
         cls, model: FetchedModel, task: AnyAsking, tokenizer: Tokenizer, max_new_tokens: int
     ) -> "Prompting":
         """With a tokenizer that is loaded already."""
-        limits = Limits(max_new_tokens, stop_tokens(model.folder) | tokenizer.end_tokens())
+        limits = Limits(max_new_tokens, stop_tokens_of_any(model.folder) | tokenizer.end_tokens())
         return cls(task, tokenizer, limits, model.description)
 
     def problems(self, table: pd.DataFrame) -> Mapping[int, Problem]:

@@ -15,12 +15,18 @@ Source = str | os.PathLike[str]
 def config_of(source: Source, model: Mapping[str, object], **keys: object) -> QuestionsConfig:
     """A config with one model, which has these settings, and with further top-level keys."""
     given = os.fspath(source) if isinstance(source, os.PathLike) else source
-    entry = {"source": given, "studies": [], **model}
+    is_served = model.get("url") is not None or model.get("served_name") is not None
+    entry = {
+        "source": given,
+        "studies": [],
+        **model,
+        **({"backend": "server"} if is_served else {}),
+    }
     try:
         return parse_config({"models": {MODEL: entry}, **keys}, QuestionsConfig)
     except UserError as error:  # the user wrote no config, so its sections are left out
         problems = str(error).partition(":")[2].strip()
-        sections = rf"^\s*(models\.{MODEL}|questions\.sampling|questions|holonomy)\."
+        sections = rf"^\s*(models\.{MODEL}|questions\.sampling|questions|holonomy)(\.|: )"
         raise UserError(re.sub(sections, "", problems, flags=re.MULTILINE)) from None
 
 

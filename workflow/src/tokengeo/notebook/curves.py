@@ -49,6 +49,8 @@ def curve(
     revision: str | None = None,
     dtype: str = "float32",
     device: str = "auto",
+    url: str | None = None,
+    served_name: str | None = None,
 ) -> AnswerCurve:
     """How the distribution of final answers moves along a completion. The model stays loaded.
 
@@ -62,6 +64,8 @@ def curve(
         "revision": revision,
         "dtype": dtype,
         "device": device,
+        "url": url,
+        "served_name": served_name,
     }
     sampling = {"budget": budget, "temperature": temperature, "top_p": top_p, "top_k": top_k}
     settings = {

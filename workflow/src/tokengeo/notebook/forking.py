@@ -65,11 +65,14 @@ def forks(
     revision: str | None = None,
     dtype: str = "float32",
     device: str = "auto",
+    url: str | None = None,
+    served_name: str | None = None,
 ) -> pd.DataFrame:
     """The table that `Run.swaps` gives for a run of these questions. The model stays loaded.
 
     `truth`, and `fen` for the rule `move`, have one value for each prompt. `answer` may be a
     function from a text to its answer. The other arguments are the config's keys of those names.
+    With the `url` of a server no weights are loaded, so `entropy` and `blurriness` are left out.
     """
     model_settings = {
         "layer": layer,
@@ -79,6 +82,8 @@ def forks(
         "revision": revision,
         "dtype": dtype,
         "device": device,
+        "url": url,
+        "served_name": served_name,
     }
     search_settings = {
         "max_new_tokens": max_new_tokens,
@@ -93,7 +98,7 @@ def forks(
         "sampling": {"budget": budget},
     }
     config = config_of(model, model_settings, questions=search_settings, seed=seed)
-    return Swaps(find_forks(config, prompts, answer, truth, fen, with_geometry=True).table())
+    return Swaps(find_forks(config, prompts, answer, truth, fen, with_geometry=not url).table())
 
 
 def find_forks(
@@ -147,7 +152,7 @@ def find_forks(
             curves[CURVES.steps] += sampled.steps
             for table, rows in curve_rows(sampled, CURVES).items():
                 curves[table] += rows
-    return FoundForks(task, questions, searched, graded, curves)
+    return FoundForks(task, questions, searched, graded, curves, with_geometry)
 
 
 def _sampled(model: Model, bases: Bases, graders: Mapping[int, Grader[Any]]) -> list[SampledBase]:

@@ -30,6 +30,7 @@ class FoundForks:
     searched: list[SearchedQuestion]
     graded: Graded
     curves: dict[Table, list[Row]]  # the rows of all questions; empty without a budget
+    has_geometry: bool = False
 
     def table(self) -> pd.DataFrame:
         """As `Run.swaps`: the run's tables go to a scratch folder, where its code reads them."""
@@ -49,7 +50,8 @@ class FoundForks:
             for declared, rows in tables.items():
                 files[declared] = [path := Path(scratch, f"{len(files)}.parquet")]
                 write_table(path, declared, rows)
-            return swap_table(SWAP_COLUMNS, partial(_among, files), lambda _: self._geometry())
+            geometry = (lambda _: self._geometry()) if self.has_geometry else None
+            return swap_table(SWAP_COLUMNS, partial(_among, files), geometry)
 
     def _geometry(self) -> pd.DataFrame:
         swaps = [swap for question in self.searched for swap in question.swaps]

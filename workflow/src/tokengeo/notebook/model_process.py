@@ -4,7 +4,8 @@ The parent imports this module to name them, so whatever imports torch is import
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +14,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tokengeo.config.forks import Search
-from tokengeo.config.runtime import Runtime
+from tokengeo.config.runtime import Runtime, Server
 from tokengeo.errors import UserError
 from tokengeo.forks.bases import base_completions
 from tokengeo.forks.curves.continuing import Continuer, CurveRule, Drawing, Row, Wanted
 from tokengeo.forks.rows import RowMaker
 from tokengeo.forks.search import Searched, SwapRule, groups
 from tokengeo.forks.task import AnyAsking
+from tokengeo.models.backends import open_backend
 from tokengeo.models.backends.protocol import Backend, Limits, Problem
 from tokengeo.models.chat import Chat
 from tokengeo.models.sources import obtain
@@ -47,18 +49,24 @@ class Asked:
 class HeldModel:
     """One model. Each part is loaded when it is first needed, so bad input is refused early."""
 
-    def __init__(self, source: str, revision: str | None, dtype: str, device: str) -> None:
+    def __init__(
+        self,
+        source: str,
+        revision: str | None,
+        dtype: str,
+        device: str,
+        server: Server | None = None,
+    ) -> None:
         self._source, self._revision, self._dtype, self._device = source, revision, dtype, device
+        self._server = server
         self._latest_tokenizer: tuple[Chat, Tokenizer] | None = None
         self._latest_prompting: tuple[Asked, Prompting] | None = None
 
     @cached_property
     def fetched(self) -> FetchedModel:
         """Its files and sizes."""
-        folder, _ = obtain(self._source, self._revision, weights=True)
-        from tokengeo.models.description import describe  # slow, so a wrong name fails first
-
-        return FetchedModel(folder, describe(folder))
+        folder, _ = obtain(self._source, self._revision, weights=not self._server)
+        return FetchedModel.described(folder, is_served=bool(self._server))
 
     @cached_property
     def model(self) -> "LanguageModel":
@@ -83,7 +91,25 @@ class HeldModel:
             self._latest_prompting = asked, made
         return self._latest_prompting[1]
 
-    def backend(self, limits: Limits) -> Backend:
+    def meet_server(self, tokenizer: "Tokenizer", context: int) -> None:
+        """Check the server, if there is one. Until the next meeting, its model may not change."""
+        if self._server:
+            from tokengeo.models.backends.server_check import check_server
+
+            identity = check_server(replace(self._server, identity=None), tokenizer, context)
+            self._server = replace(self._server, identity=identity)
+
+    @contextmanager
+    def backend(self, limits: Limits) -> Iterator[Backend]:
+        """The server's, or else one on the weights."""
+        if not self._server:
+            yield self._own_backend(limits)
+            return
+        runtime = Runtime(server=self._server)
+        with open_backend("server", self.fetched.folder, "", limits, 0, runtime) as backend:
+            yield backend
+
+    def _own_backend(self, limits: Limits) -> Backend:
         """With the batches of a run, which gives its numbers."""
         from tokengeo.models.backends.transformers_backend import TransformersBackend
 
@@ -141,12 +167,14 @@ def search_questions(
     """The base completions of a table of prompts and their swaps, in the shards of a run."""
     layer, prompting = held.layer(layer), held.prompting(asked)
     problems, given = prompting.problems(prompts), prompting.given_completions(prompts)
-    prompting.needed_context(problems.values(), HOW_TO_SHORTEN)
+    context = prompting.needed_context(problems.values(), HOW_TO_SHORTEN)
+    held.meet_server(prompting.tokenizer, context)
 
     rows, piece, questions = RowMaker(FORKS, prompting.decode), prompting.tokenizer.piece, []
     for shard in map(settings.shard, range(settings.shard_count)):
-        backend, own = held.backend(prompting.limits), {n: problems[n] for n in shard}
-        results = list(base_completions(backend, prompting, own, given, rule))
+        with held.backend(prompting.limits) as backend:
+            own = {n: problems[n] for n in shard}
+            results = list(base_completions(backend, prompting, own, given, rule))
         del backend  # with its cache
         for found in results:
             prompt = problems[found.problem].prompt
@@ -173,9 +201,9 @@ class Bases:
     def continuers(self, held: HeldModel) -> Iterator[Continuer]:
         """One after another, since they share a backend."""
         prompting = held.prompting(self.asked)
-        backend = held.backend(prompting.limits)
-        for group in groups(backend, prompting.problems(self.prompts)):
-            yield Continuer(backend, prompting, group, self.completions, self.rule, FORKS)
+        with held.backend(prompting.limits) as backend:
+            for group in groups(backend, prompting.problems(self.prompts)):
+                yield Continuer(backend, prompting, group, self.completions, self.rule, FORKS)
 
 
 def curve_steps(held: HeldModel, bases: Bases) -> dict[int, list[Row]]:

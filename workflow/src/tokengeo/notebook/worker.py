@@ -14,12 +14,14 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from tokengeo.config.schema import Model
+from tokengeo.config.private import SERVER_KEY
+from tokengeo.config.runtime import Server
+from tokengeo.config.schema import Model, Resources
 from tokengeo.errors import UserError
 from tokengeo.libraries import tune_libraries
 from tokengeo.notebook.model_process import HeldModel
@@ -30,7 +32,7 @@ Result = TypeVar("Result")
 
 SECONDS_TO_TIDY_UP = 3
 # A process reads these once. They say which GPUs it sees, and where and as whom it fetches models.
-SETTINGS_OF_A_PROCESS = ("CUDA_VISIBLE_DEVICES", "HF_")
+SETTINGS_OF_A_PROCESS = ("CUDA_VISIBLE_DEVICES", "HF_", SERVER_KEY)
 CHILD_PROGRAM = f"from {__name__} import serve; serve()"
 
 
@@ -41,7 +43,8 @@ class _Wanted:
     files: ModelSource
     dtype: str
     device: str
-    variables: dict[str, str]
+    server: Server | None
+    variables: dict[str, str] = field(repr=False)
 
     @classmethod
     def of(cls, model: Model) -> "_Wanted":
@@ -49,7 +52,8 @@ class _Wanted:
         folder = Path(model.source).expanduser()
         source = str(folder.resolve()) if folder.is_dir() else model.source
         variables = {k: v for k, v in os.environ.items() if k.startswith(SETTINGS_OF_A_PROCESS)}
-        return cls(ModelSource.of(source, model.revision), model.dtype, model.device, variables)
+        files, server = ModelSource.of(source, model.revision), Server.of(model, Resources())
+        return cls(files, model.dtype, model.device, server, variables)
 
 
 class _Worker:
@@ -69,9 +73,8 @@ class _Worker:
                 env=variables,
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
-        self.connection.send(
-            HeldModel(wanted.files.source, wanted.files.revision, wanted.dtype, wanted.device)
-        )
+        files = wanted.files.source, wanted.files.revision
+        self.connection.send(HeldModel(*files, wanted.dtype, wanted.device, wanted.server))
 
     def hang_up(self) -> None:
         assert self.process.stdin is not None

@@ -64,8 +64,11 @@ def _without_waiting(graph: Graph, jobs: Collection[PlannedJob]) -> list[list[Pl
     feeding = {producer for job in joining - brief for producer in earlier[job]}
     joining -= {job for job in brief if job not in feeding or earlier[job].isdisjoint(joining)}
 
+    def place(job: PlannedJob) -> tuple[str, bool]:
+        return job.wildcards.model, graph.uses_server(job)  # no GPU should wait for a server
+
     def leaves(producer: PlannedJob, reader: PlannedJob) -> bool:
-        stays = reader in joining and reader.wildcards.model == producer.wildcards.model
+        stays = reader in joining and place(reader) == place(producer)
         return producer in joining and not stays
 
     rounds: dict[PlannedJob, int] = {}
@@ -74,7 +77,7 @@ def _without_waiting(graph: Graph, jobs: Collection[PlannedJob]) -> list[list[Pl
         after = (rounds[p] + 1 if leaves(p, job) else rounds[p] for p in earlier[job])
         rounds[job] = max(after, default=0)
         if job in joining:
-            sets[job.wildcards.model, rounds[job]].append(job)
+            sets[place(job), rounds[job]].append(job)
     return [_in_order(together) for together in sets.values()]
 
 

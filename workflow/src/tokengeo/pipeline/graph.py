@@ -83,7 +83,14 @@ class Graph:
 
     def gates(self, job: PlannedJob) -> list[InputFile]:
         """The checks that must be passed before the job computes."""
-        return self.files(Input(job.rule.gates), job)
+        gates = job.rule.gates
+        if self.uses_server(job):
+            gates = tuple(g for g in gates if not self._maker[g.path].stage.prepares_loading)
+        return self.files(Input(gates), job)
+
+    def uses_server(self, job: PlannedJob) -> bool:
+        """Such a job needs no GPU and no weights."""
+        return job.rule.uses_server(self.config, job.wildcards.model)
 
     def files(self, wanted: Input, reader: PlannedJob | None = None) -> list[InputFile]:
         """Every file of an input, or those of the `reader`'s own model and shard."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tokengeo.config.schema import Size
+from tokengeo.config.schema import CoreConfig, Size
 from tokengeo.pipeline.stage import AnyStage
 from tokengeo.store.outputs import Output
 
@@ -60,6 +60,10 @@ class Rule:
     def loads_model(self) -> bool:
         """Whether its jobs cost GPU time and give a result."""
         return self.with_model is not None and not self.with_model.miniature
+
+    def uses_server(self, config: CoreConfig, model: str) -> bool:
+        """Whether its jobs for that model leave all of the model's work to a running server."""
+        return bool(self.with_model and self.with_model.uses_backend and config.models[model].url)
 
     @property
     def reads(self) -> list[Output]:

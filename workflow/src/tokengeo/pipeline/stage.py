@@ -39,6 +39,7 @@ class Stage(Generic[Config, Params]):
     also_runs: tuple[str, ...] = ()  # modules or packages that `run` uses and does not import
     downloads: bool = False  # every other stage is kept from model hubs
     is_gate: bool = False  # checks or prepares this machine, so its output is no result
+    prepares_loading: bool = False  # of a model, so a job that uses a server skips this gate
     # Given a gate's output, whether what it prepared is still on this machine.
     still_holds: Callable[[Path], bool] = lambda record: True
     reusable: bool = True  # False if the output describes this very run

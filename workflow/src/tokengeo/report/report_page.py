@@ -15,7 +15,7 @@ from tokengeo.pipeline.stage import Stage, Wildcards, once
 from tokengeo.report.gallery import Listing
 from tokengeo.report.rendering import TEMPLATES, render_page
 from tokengeo.report.sections import Sections, records_by_model
-from tokengeo.setup.outputs import MODEL
+from tokengeo.setup.outputs import MODEL, SERVER
 from tokengeo.store.checksums import checksum, digest_of
 from tokengeo.store.files import replacing, write_record
 from tokengeo.store.outputs import Output, Record
@@ -26,7 +26,7 @@ PROVENANCE = Record("provenance.json", "The config, models and software behind t
 # These change no result, so changing them must not remake the page.
 RESOURCE_KEYS: Any = {
     "resources": True,
-    "models": {"__all__": {"device", "gpus", "size"}},
+    "models": {"__all__": {"device", "gpus", "size", "url", "served_name"}},
     "vllm": True,
 }
 
@@ -56,6 +56,8 @@ def run(studies: Sequence[Sections], job: Job, params: Params) -> None:
     config = json.loads(params.config)
     contents = {study.study: study.read(job, config) for study in studies}
     provenance = {"config": config, "models": records_by_model(job, MODEL)}
+    if servers := records_by_model(job, SERVER):
+        provenance["servers"] = servers
     for found in contents.values():
         provenance |= found.provenance
     provenance |= software()

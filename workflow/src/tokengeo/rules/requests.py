@@ -18,6 +18,7 @@ from tokengeo.store.files import read_record
 
 Requested = dict[str, Callable[..., Any]]
 LINKING_MEGABYTES, LINKING_MINUTES = 4000, 15
+SERVER_CLIENT_MEGABYTES = 8000
 
 
 class Requests:
@@ -62,6 +63,8 @@ class Requests:
             return resources.size_in(read_record(Path(inputs.model[0]))["description"])
 
         def gpu(wildcards: Any, attempt: int) -> int:
+            if rule.uses_server(config, wildcards.model):
+                return 0
             runtime = Runtime.from_config(config, wildcards.model)
             falls_to_cpu = runtime.device == "auto" and self._runs_here_without_gpu
             return 0 if falls_to_cpu else runtime.gpus * loads_model(wildcards, attempt)
@@ -71,6 +74,8 @@ class Requests:
                 return resources.miniature_megabytes(config, wildcards.model, attempt)
             if not loads_model(wildcards, attempt):
                 return LINKING_MEGABYTES
+            if rule.uses_server(config, wildcards.model):
+                return SERVER_CLIENT_MEGABYTES * attempt
             found = size(wildcards, input)
             return resources.model_megabytes(config, wildcards.model, found, attempt)
 

@@ -139,6 +139,7 @@ class Schedule:
         members = bundle if job is bundle[0] else [job]
         is_local, model = self._snakemake.runs_jobs_here, job.wildcards.model
         has_gpus = bool(job.rule.with_model and Runtime.from_config(graph.config, model).gpus)
+        has_gpus = has_gpus and not graph.uses_server(job)
         for member in members:
             order = Order(
                 name=member.name,

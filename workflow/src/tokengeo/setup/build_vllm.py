@@ -104,6 +104,7 @@ STAGE = Stage(
     run=run,
     version=2,
     is_gate=True,
+    prepares_loading=True,
     still_holds=still_holds,
     check=check,
 )

@@ -72,5 +72,6 @@ STAGE: Stage[CoreConfig, Params] = Stage(
     run=run,
     version=1,
     is_gate=True,
+    prepares_loading=True,
     check=check_model,  # which leaves the small files in the cache, where a node finds them offline
 )

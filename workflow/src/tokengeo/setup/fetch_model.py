@@ -6,7 +6,7 @@ from tokengeo.config.schema import CoreConfig
 from tokengeo.models.sources import obtain
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Stage, Wildcards, per_model
-from tokengeo.setup.fetched import check_model
+from tokengeo.setup.fetched import FetchedModel, preview_for_backend
 from tokengeo.setup.identity import ModelSource
 from tokengeo.setup.outputs import MODEL, TRAINED_MODEL
 from tokengeo.store.files import write_record
@@ -19,15 +19,19 @@ def source_of(config: CoreConfig, job: Wildcards) -> ModelSource:
 
 
 def run(job: Job, params: ModelSource) -> None:
-    from tokengeo.models.description import describe
-
     if job.paths(TRAINED_MODEL):
         folder, commit = job.path(TRAINED_MODEL), None
         params = replace(ModelSource.of(str(folder), None), source=params.source)
     else:
         folder, commit = obtain(params.source, params.revision, weights=False)
-    record = {**params.record(commit), "description": asdict(describe(folder))}
+    model = FetchedModel.described(folder, is_served=bool(job.runtime.server))
+    record = {**params.record(commit), "description": asdict(model.description)}
     write_record(job.outputs[MODEL], record)
+
+
+def check(config: CoreConfig, job: Wildcards) -> None:
+    """The model must exist. If it has a server, only the jobs that load it need it supported."""
+    preview_for_backend(config, job.model)
 
 
 STAGE = Stage(
@@ -37,5 +41,5 @@ STAGE = Stage(
     run=run,
     downloads=True,
     version=1,
-    check=check_model,
+    check=check,
 )

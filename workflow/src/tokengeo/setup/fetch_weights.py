@@ -59,6 +59,7 @@ STAGE = Stage(
     version=2,
     downloads=True,
     is_gate=True,
+    prepares_loading=True,
     still_holds=still_holds,
     check=check,
 )

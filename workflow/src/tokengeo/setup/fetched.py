@@ -24,6 +24,14 @@ class FetchedModel:
     folder: Path
     description: "Description"
 
+    @classmethod
+    def described(cls, folder: Path, *, is_served: bool) -> "FetchedModel":
+        """Refuses a model that cannot be run here, unless a server runs it."""
+        from tokengeo.models.description import describe
+        from tokengeo.models.foreign import describe_any
+
+        return cls(folder, describe_any(folder) if is_served else describe(folder))
+
 
 def model_folder(record_path: Path) -> Path:
     """The folder of the model in a stored record. Nothing is downloaded."""
@@ -60,12 +68,19 @@ def preview_source(config: CoreConfig, model: str) -> str:
 
 def preview_model(config: CoreConfig, model: str) -> FetchedModel:
     """A model without its weights, for checks before the first job. Refuses unsupported ones."""
-    return _preview(preview_source(config, model), config.models[model].revision)
+    return _preview(preview_source(config, model), config.models[model].revision, is_served=False)
+
+
+def preview_for_backend(config: CoreConfig, model: str) -> FetchedModel:
+    """As `preview_model`, but a model that has a server need not be one that runs here."""
+    entry = config.models[model]
+    return _preview(preview_source(config, model), entry.revision, is_served=bool(entry.url))
 
 
 def model_size(config: CoreConfig, model: str) -> Size:
     """As the config states it, or else from the model's own config."""
-    return config.models[model].size or size_in(asdict(preview_model(config, model).description))
+    stated = config.models[model].size
+    return stated or size_in(asdict(preview_for_backend(config, model).description))
 
 
 def check_model(config: CoreConfig, job: Wildcards) -> None:
@@ -80,8 +95,6 @@ def check_layer(config: CoreConfig, job: Wildcards) -> None:
 
 
 @cache
-def _preview(source: str, revision: str | None) -> FetchedModel:
-    from tokengeo.models.description import describe
-
+def _preview(source: str, revision: str | None, *, is_served: bool) -> FetchedModel:
     folder, _ = obtain(source, revision, weights=False)
-    return FetchedModel(folder, describe(folder))
+    return FetchedModel.described(folder, is_served=is_served)

@@ -7,6 +7,7 @@ TRAINED_MODEL = ModelFolder("models/{model}/trained.hf", "A reference model, as 
 MODEL = ModelRecord(
     "models/{model}/model.json", "Which model it is: its commit or checksum, and sizes"
 )
+SERVER = Record("models/{model}/server.json", "What a running server says of the model")
 VLLM_READY = Record("setup/vllm.json", "vLLM's environment is built")
 HARDWARE_CHECKED = Record("setup/hardware/{model}.json", "What the check of a compute node found")
 WEIGHTS_FETCHED = Record("setup/weights/{model}.json", "The model's weights are on this machine")

@@ -7,7 +7,7 @@ from pydantic import Field
 from tokengeo.config.fields import Name
 from tokengeo.pipeline.stage import AnyStage
 from tokengeo.report import report_page
-from tokengeo.setup import build_vllm, check_hardware, fetch_model, fetch_weights
+from tokengeo.setup import ask_server, build_vllm, check_hardware, fetch_model, fetch_weights
 from tokengeo.studies.chess import study as chess
 from tokengeo.studies.chess.config import ChessConfig, ChessModel
 from tokengeo.studies.questions import study as questions
@@ -38,6 +38,7 @@ class Config(SpellingConfig, QuestionsConfig, ChessConfig):
 
 _STAGES: tuple[AnyStage, ...] = (
     fetch_model.STAGE,
+    ask_server.STAGE,
     build_vllm.STAGE,
     check_hardware.STAGE,
     fetch_weights.STAGE,

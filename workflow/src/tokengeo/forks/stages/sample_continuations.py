@@ -15,6 +15,7 @@ from tokengeo.models.backends import backend_options, open_backend
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Config, Stage, Wildcards
+from tokengeo.setup.ask_server import backend_runtime, check_any_server
 from tokengeo.setup.fetched import fetched_model
 from tokengeo.setup.outputs import MODEL
 from tokengeo.store.tables import read_rows
@@ -43,7 +44,7 @@ class Params:
             use_forced=search.uses_forced_answers,
             backend=model.backend,
             backend_options=backend_options(config, model.backend),
-            dtype=model.dtype,
+            dtype=model.backend_dtype,
             chat=Chat.of(model),
             max_new_tokens=search.max_new_tokens,
             curve=CurveRule.of(config.seed, search, study.branches(config), study.sampling(config)),
@@ -62,7 +63,7 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
     bases = {row[search.problem]: row for row in read_rows(job.path(search.greedy))}
 
     done: list[SampledBase] = []
-    settings = model.folder, params.dtype, prompting.limits, context, job.runtime
+    settings = model.folder, params.dtype, prompting.limits, context, backend_runtime(job)
     with open_backend(params.backend, *settings) as backend:
         for group in groups(backend, problems):
             continuer, sampled = Continuer(backend, prompting, group, bases, rule, search), {}
@@ -86,4 +87,5 @@ def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
         params=partial(Params.from_config, study),
         run=partial(run, study),
         version=2,
+        check=check_any_server,
     )

@@ -16,7 +16,8 @@ from tokengeo.models.backends import backend_options, open_backend
 from tokengeo.models.chat import Chat
 from tokengeo.pipeline.job import Job
 from tokengeo.pipeline.stage import Config, Stage, Wildcards
-from tokengeo.setup.fetched import fetched_model, preview_model
+from tokengeo.setup.ask_server import backend_runtime, check_any_server
+from tokengeo.setup.fetched import fetched_model, preview_for_backend
 from tokengeo.setup.outputs import MODEL
 from tokengeo.store.files import write_record
 
@@ -42,7 +43,7 @@ class Params:
             task=study.asking(config),
             backend=model.backend,
             backend_options=backend_options(config, model.backend),
-            dtype=model.dtype,
+            dtype=model.backend_dtype,
             chat=Chat.of(model),
             max_new_tokens=section.max_new_tokens,
             swaps=drawing if study.samples_base(config) else rule,
@@ -60,7 +61,7 @@ def run(study: ForkStudy[Any], job: Job, params: Params) -> None:
     context = prompting.needed_context(problems.values(), study.how_to_shorten)
 
     rows, piece = RowMaker(study.outputs, prompting.decode), prompting.tokenizer.piece
-    settings = model.folder, params.dtype, prompting.limits, context, job.runtime
+    settings = model.folder, params.dtype, prompting.limits, context, backend_runtime(job)
     with open_backend(params.backend, *settings) as backend:
         ready = time.monotonic()
         results = list(base_completions(backend, prompting, problems, given, params.swaps))
@@ -79,11 +80,12 @@ def check(study: ForkStudy[Config], config: Config, job: Wildcards) -> None:
     from tokengeo.forks.prompting import Prompting
 
     params = Params.from_config(study, config, job)
-    model = preview_model(config, job.model)
+    model = preview_for_backend(config, job.model)
     prompting = Prompting.open(model, params.task, params.chat, params.max_new_tokens)
     prompts = study.preview_problems(config)
-    prompting.needed_context(prompting.problems(prompts).values(), study.how_to_shorten)
+    context = prompting.needed_context(prompting.problems(prompts).values(), study.how_to_shorten)
     prompting.given_completions(prompts)
+    check_any_server(config, job, context)
 
 
 def stage(study: ForkStudy[Config]) -> Stage[Config, Params]:
