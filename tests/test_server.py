@@ -276,7 +276,8 @@ def test_a_whole_run_asks_for_gpus_only_for_activations_and_names_the_server(ser
     assert "From a server's /weights first" in (fresh.results / "report.html").read_text()
 
 
-def test_the_notebook_and_the_command_take_a_url(server, capsys):
+@pytest.mark.slow
+def test_the_notebook_and_the_command_take_a_url(server):
     settings = {"answer": r"(\w)\w*", "max_new_tokens": 5, "cue_tokens": 2, "url": server.url}
     try:
         swaps = forks(TINY, "What is 2 + 3?", min_p2=0, budget=2, **settings)
@@ -286,8 +287,7 @@ def test_the_notebook_and_the_command_take_a_url(server, capsys):
         curve(TINY, "What is 2 + 3?", budget=2, **settings)
         assert any("seed" in body for body in server.bodies[before:])
         server.card["owned_by"] = "llamacpp"
-        with pytest.raises(SystemExit):
+        with pytest.raises(SystemExit, match=r"llama\.cpp"):
             main(["forks", TINY, "What is 2 + 3?", "--url", server.url])
-        assert "llama.cpp" in capsys.readouterr().err
     finally:
         unload_model()

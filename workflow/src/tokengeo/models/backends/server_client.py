@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import Coroutine, Iterator, Mapping
+from concurrent import futures
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,7 +23,7 @@ _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-
 
 
 class Client:
-    """Its requests are coroutines, which advance only during `run` and `first_ended`."""
+    """Its requests are coroutines, since a thread that waits for a reply cannot be stopped."""
 
     def __init__(self, server: Server, retries: int) -> None:
         self.server, self._key = server, os.environ.get(SERVER_KEY, "").strip()
@@ -40,10 +42,12 @@ class Client:
                 event_hooks={"request": [self._own_headers]},
             ),
         )
-        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        self._tasks: dict[asyncio.Task[Any], str] = {}
+        self._tasks: dict[futures.Future[Any], str] = {}
         self._places = asyncio.Semaphore(server.requests)
         self._answered = 0
+        self._loop = asyncio.new_event_loop()  # in a thread, since the caller's may run one already
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
 
     async def _own_headers(self, request: Any) -> None:
         """The library adds whatever OPENAI_* variables hold, which is meant for another host."""
@@ -73,14 +77,13 @@ class Client:
 
     def first_ended(self, more: Mapping[str, Coroutine[Any, Any, Any]]) -> dict[str, Any]:
         """Start these too, and return the results of all that have ended, once there is one."""
-        loop = self._runner.get_loop()
-        self._tasks |= {loop.create_task(work): name for name, work in more.items()}
+        for name, work in more.items():
+            self._tasks[asyncio.run_coroutine_threadsafe(work, self._loop)] = name
         while True:
             answered = self._answered
-            waiting = asyncio.wait(
-                self._tasks, timeout=self.server.timeout, return_when=asyncio.FIRST_COMPLETED
-            )
-            if ended := self._runner.run(waiting)[0]:
+            if ended := futures.wait(
+                self._tasks, self.server.timeout, futures.FIRST_COMPLETED
+            ).done:
                 break
             if self._answered == answered:
                 raise self.error(self._silence())
@@ -135,13 +138,17 @@ class Client:
         """Hang up on what is under way, so that the server stops working on it."""
 
         async def hang_up() -> None:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            # A task may take a cancellation for its own time limit, and try again.
+            while others := asyncio.all_tasks() - {asyncio.current_task()}:
+                for task in others:
+                    task.cancel()
+                await asyncio.wait(others, timeout=1)
             await self._api.close()
 
-        with self._runner:
-            self._runner.run(hang_up())
+        asyncio.run_coroutine_threadsafe(hang_up(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
 
 @contextmanager
