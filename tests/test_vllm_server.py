@@ -32,6 +32,7 @@ KEY, SECONDS_TO_START = "a key for this test", 900
 # What `vllm serve` runs. The CPU wheel's own command fails, since the wheel has another name.
 SERVE = "vllm.entrypoints.launchers.api_server.entry"
 DEFAULTS = {"repetition_penalty": 3.0, "do_sample": True, "top_k": 2, "min_p": 0.5, "top_p": 0.3}
+FIRST_LETTER = r"\A\W*(\w)"  # an answer that random weights decide at one step
 LAST_RULES = "questions_parse_answers", "questions_estimate_curves"
 
 
@@ -71,7 +72,7 @@ def url(folder):
 
 def run_questions(run, source, **backend):
     search = {"count": 2, "max_new_tokens": 16, "min_p2": 0.02, "top_k": 4, "cue_tokens": 4}
-    search |= {"answer": r"(\w)\w*", "noise_floor_share": 0.3, "sampling": {"budget": 30}}
+    search |= {"answer": FIRST_LETTER, "noise_floor_share": 0.3, "sampling": {"budget": 300}}
     model = {"source": str(source), "device": "cpu", "studies": ["questions"], **backend}
     config = {
         "models": {"m": model},
@@ -96,7 +97,7 @@ def test_flips_samples_and_forks_equal_those_of_the_engine(tmp_path, folder, url
     assert found["answers.parquet"]["significant"].any()
     assert "stop" in found["completions/0000.swaps.parquet"]["finish"].tolist()
     assert found["sampling/0000.samples.parquet"]["text"].nunique() > 30
-    print({name: len(table) for name, table in found.items()})
+    assert len(found["curves/forks.parquet"]) > 0
 
 
 def test_a_wrong_key_and_a_wrong_tokenizer_are_refused(folder, url, tmp_path, monkeypatch):
