@@ -97,7 +97,7 @@ def test_flips_samples_and_forks_equal_those_of_the_engine(tmp_path, folder, url
     assert found["answers.parquet"]["significant"].any()
     assert "stop" in found["completions/0000.swaps.parquet"]["finish"].tolist()
     assert found["sampling/0000.samples.parquet"]["text"].nunique() > 30
-    assert len(found["curves/forks.parquet"]) > 0
+    assert len(found["forks.parquet"]) > 0
 
 
 def test_a_wrong_key_and_a_wrong_tokenizer_are_refused(folder, url, tmp_path, monkeypatch):
