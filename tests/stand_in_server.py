@@ -1,4 +1,4 @@
-"""A loopback server that speaks as vLLM's does, for the faults that a real one has only by chance."""
+"""A loopback server that speaks as vLLM's does, and has faults on demand."""
 
 import json
 import threading

@@ -1,4 +1,4 @@
-"""Requests to an OpenAI-compatible server: many at once, with retries, and one line if they fail."""
+"""Requests to an OpenAI-compatible server: many at once, with retries, and errors of one line."""
 
 import asyncio
 import os
