@@ -68,13 +68,7 @@ def preview_source(config: CoreConfig, model: str) -> str:
 
 def preview_model(config: CoreConfig, model: str) -> FetchedModel:
     """A model without its weights, for checks before the first job. Refuses unsupported ones."""
-    return _preview(preview_source(config, model), config.models[model].revision, is_served=False)
-
-
-def preview_for_backend(config: CoreConfig, model: str) -> FetchedModel:
-    """As `preview_model`, but a model that has a server need not be one that runs here."""
-    entry = config.models[model]
-    return _preview(preview_source(config, model), entry.revision, is_served=bool(entry.url))
+    return _preview(preview_source(config, model), config.models[model].revision)
 
 
 def model_size(config: CoreConfig, model: str) -> Size:
@@ -88,6 +82,18 @@ def check_model(config: CoreConfig, job: Wildcards) -> None:
     preview_model(config, job.model)
 
 
+def preview_for_backend(config: CoreConfig, model: str) -> FetchedModel:
+    """As `preview_model`, but a model that has a server need not be one that runs here."""
+    if not config.models[model].url:
+        return preview_model(config, model)
+    return _preview_served(preview_source(config, model), config.models[model].revision)
+
+
+@cache
+def _preview_served(source: str, revision: str | None) -> FetchedModel:
+    return FetchedModel.described(obtain(source, revision, weights=False)[0], is_served=True)
+
+
 def check_layer(config: CoreConfig, job: Wildcards) -> None:
     """A stage's `check`: the job's model must also have the layer that the config gives it."""
     layer = config.models[job.model].layer or 1
@@ -95,6 +101,8 @@ def check_layer(config: CoreConfig, job: Wildcards) -> None:
 
 
 @cache
-def _preview(source: str, revision: str | None, *, is_served: bool) -> FetchedModel:
+def _preview(source: str, revision: str | None) -> FetchedModel:
+    from tokengeo.models.description import describe
+
     folder, _ = obtain(source, revision, weights=False)
-    return FetchedModel.described(folder, is_served=is_served)
+    return FetchedModel(folder, describe(folder))
