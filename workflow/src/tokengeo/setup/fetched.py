@@ -26,6 +26,14 @@ class FetchedModel:
     folder: Path
     description: "Description"
 
+    @classmethod
+    def described(cls, folder: Path, *, is_served: bool) -> "FetchedModel":
+        """Refuses a model that cannot be run here, unless a server runs it."""
+        from tokengeo.models.description import describe
+        from tokengeo.models.foreign import describe_any
+
+        return cls(folder, describe_any(folder) if is_served else describe(folder))
+
 
 def model_folder(record_path: Path) -> Path:
     """The folder of the model in a stored record. Nothing is downloaded."""
@@ -87,15 +95,28 @@ def _say_once_if_slower(folder: Path) -> None:
 
 def model_size(config: CoreConfig, model: str) -> Size:
     """As the config states it, or else from the model's own config."""
-    if stated := config.models[model].size:
-        return stated
-    found = _preview(preview_source(config, model), config.models[model].revision)
-    return size_in(asdict(found.description))
+    entry = config.models[model]
+    if entry.size:
+        return entry.size
+    preview = _preview_served if entry.url else _preview
+    return size_in(asdict(preview(preview_source(config, model), entry.revision).description))
 
 
 def check_model(config: CoreConfig, job: Wildcards) -> None:
     """A stage's `check`: the job's model must exist and be supported."""
     preview_model(config, job.model)
+
+
+def preview_for_backend(config: CoreConfig, model: str) -> FetchedModel:
+    """As `preview_model`, but a model that has a server need not be one that runs here."""
+    if not config.models[model].url:
+        return preview_model(config, model)
+    return _preview_served(preview_source(config, model), config.models[model].revision)
+
+
+@cache
+def _preview_served(source: str, revision: str | None) -> FetchedModel:
+    return FetchedModel.described(obtain(source, revision, weights=False)[0], is_served=True)
 
 
 def check_layer(config: CoreConfig, job: Wildcards) -> None:

@@ -14,9 +14,10 @@ def check_libraries(config: CoreConfig, loads: Iterable[tuple[str, bool]]) -> No
     """`loads` has the model of each job that loads one, and whether it does so in its backend."""
     for name, uses_backend in sorted(set(loads)):
         model = config.models[name]
-        if not model.source.startswith((TINY_PREFIX, REFERENCE_PREFIX)):
+        loader = model.backend if uses_backend else "transformers"
+        if loader != "server" and not model.source.startswith((TINY_PREFIX, REFERENCE_PREFIX)):
             try:
-                _check(config, name, model.backend if uses_backend else "transformers")
+                _check(config, name, loader)
             except UserError as error:
                 raise UserError(f"models.{name}: {error}") from error
 
@@ -28,5 +29,5 @@ def _check(config: CoreConfig, name: str, loader: str) -> None:
     folder = preview_model(config, name).folder
     if loader == "vllm" and not adapted_in(folder):  # transformers merges an adapter for it
         check_vllm_can_load(read_config(folder), Runtime.from_config(config, name).vllm_python)
-    elif loader in ("transformers", "vllm"):
+    else:
         check_transformers_can_load(read_config(folder))
