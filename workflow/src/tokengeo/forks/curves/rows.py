@@ -8,9 +8,10 @@ import numpy as np
 
 from tokengeo.forks.curves.base import Answer, Start
 from tokengeo.forks.curves.continuing import Row
-from tokengeo.forks.curves.estimate import Contrast, Floats, estimate
+from tokengeo.forks.curves.estimate import Contrast, estimate
 from tokengeo.forks.curves.outputs import CurveOutputs
 from tokengeo.forks.curves.sampled import SampledBase
+from tokengeo.forks.curves.tally import Floats
 from tokengeo.forks.sentences import sentence_openers
 from tokengeo.forks.task import HasTruths
 from tokengeo.store.outputs import Table

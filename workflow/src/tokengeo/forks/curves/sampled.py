@@ -85,10 +85,11 @@ class SampledBase:
 def spend(bases: Mapping[int, SampledBase], sampler: Sampler, budget: float) -> None:
     """Sample along each base, in rounds that they share, until its budget is spent."""
     unfinished = list(bases.values())
-    with progress_bar("tokens sampled", round(budget * sum(b.length for b in unfinished))) as bar:
+    total = round(budget * sum(base.length for base in unfinished))
+    with progress_bar("tokens sampled", total) as bar:
 
-        def advance(tokens: int) -> None:
-            bar.update(min(tokens, bar.total - bar.n))  # the last round may go a little over
+        def advance(tokens: float) -> None:
+            bar.update(min(tokens, total - bar.n))  # the last round may go a little over
 
         while wanted := [each for base in unfinished for each in base.next_round(budget)]:
             for each, sample in zip(wanted, sampler(wanted, advance), strict=True):
