@@ -29,7 +29,8 @@ def test_export_writes_the_swaps_and_verdicts(finished, tmp_path, capsys):
         main(["export", "results/tiny"])
     swap_files = ["swaps_llama.csv", "questions_swaps_llama.csv", "swaps_neox.csv"]
     names = [*swap_files, "verdicts.csv", "verdicts.tex"]
-    assert capsys.readouterr().out.split() == [f"results/tiny/export/{name}" for name in names]
+    written = [*names, "forks_llama.csv", "pairs_llama.jsonl"]
+    assert set(capsys.readouterr().out.split()) == {f"results/tiny/export/{n}" for n in written}
 
     run = open_run(copy.results)
     swaps, asked, _, verdicts = (pd.read_csv(copy.results / "export" / name) for name in names[:4])

@@ -18,7 +18,7 @@ def test_the_manuals_examples_print_what_it_shows(finished, monkeypatch, capsys)
     examples = re.findall(
         r"```python\n(.*?)```\n\n```text\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S
     )
-    assert len(examples) == 7
+    assert len(examples) == 8
     for code, shown in examples:
         exec(code, {})
         assert capsys.readouterr().out == shown

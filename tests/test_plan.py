@@ -145,7 +145,7 @@ def test_importing_the_models_libraries_is_loading_and_not_work(finished, tmp_pa
 
 def test_model_jobs_that_another_run_has_done_are_counted_as_reused(finished):
     shutil.copytree(finished.results, PILOT)
-    assert plan(run="other").endswith("25 to reuse, 0 to compute")
+    assert plan(run="other").endswith("26 to reuse, 0 to compute")
     assert plan(spelling={"definition_tokens": 5}).endswith("0 to reuse, 2 to compute")
 
 

@@ -42,6 +42,7 @@ SAMPLING = [
     *QUESTION_VERDICTS,
 ]
 QUESTION_ANSWERS = ["questions_parse_answers/*", "grade_answers/*", *SAMPLING, *QUESTION_HOLONOMY]
+READERS = [*ANSWERS, "read_questions/*", "*step_geometry/*", *QUESTION_ANSWERS]
 MEANING = ["define_tokens/*", "compare_definitions/*", *SPELLING]
 AFTER_THE_LAYER = [
     "*_activations",
@@ -132,8 +133,8 @@ def own_source(finished, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("moves/answers.py", [*ANSWERS, "read_questions/*", *QUESTION_ANSWERS]),
-        ("forks/thinking.py", [*ANSWERS, "read_questions/*", *QUESTION_ANSWERS]),
+        ("moves/answers.py", READERS),
+        ("forks/thinking.py", READERS),
         ("geometry/derivation.py", [*HOLONOMY, *QUESTION_HOLONOMY, "*step_geometry/*"]),
         (
             {"questions": {"state_layers": [2]}},
