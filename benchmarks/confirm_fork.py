@@ -1,6 +1,6 @@
 """Check the forks that `tokengeo forks` finds against fresh samples, drawn by plain `generate`.
 
-Usage: python benchmarks/confirm_fork.py MODEL QUESTION [--max-new-tokens N]
+Usage: python benchmarks/confirm_fork.py MODEL QUESTION [--max-new-tokens N] [--steps N ...]
 """
 
 import argparse
@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("question")
     parser.add_argument("--max-new-tokens", type=int, default=MAX_NEW_TOKENS)
+    parser.add_argument("--steps", type=int, nargs="+", help="only the forks at these")
     given = parser.parse_args()
     limit = given.max_new_tokens
     config = config_of(given.model, {}, questions={"max_new_tokens": limit})
@@ -72,6 +73,8 @@ def main() -> None:
 
     rng = np.random.default_rng(0)
     for fork in only_curve(found).forks.to_dict("records"):
+        if given.steps and fork["step"] not in given.steps:
+            continue
         before = base["tokens"][: fork["step"]]
         taken, other = (answers([*before, t]) for t in (base["tokens"][len(before)], fork["token"]))
         observed, both = distance(taken, other), np.array(taken + other, object)
