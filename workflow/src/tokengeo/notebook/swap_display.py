@@ -25,7 +25,5 @@ class Swaps(pd.DataFrame):
             shown = shown.sort_values(["confirmed", "distance"], ascending=False)
         tokens = dict.fromkeys(("greedy_token", "branch_token"), repr)
         table = shown.head(MOST_ROWS).to_html(formatters=tokens, float_format="{:.2f}".format)
-        more = (
-            f"{min(MOST_ROWS, len(shown))} of those, in {len(columns)} of {self.shape[1]} columns"
-        )
+        more = f"{min(MOST_ROWS, len(shown))} of these swaps, in {len(columns)} of {self.shape[1]} columns"
         return f"<p>{summary} Here are {more}.</p>{table}" if len(shown) else f"<p>{summary}</p>"
