@@ -65,9 +65,9 @@ def main() -> None:
             ends = [next((n for n, t in enumerate(row, 1) if t in stops), limit) for row in drawn]
             texts = [row[:end] for row, end in zip(drawn, ends, strict=True)]
         # Only the forcing of answers is ours.
-        backend = held.backend(prompting.limits)
-        backend.adopt([problem] * SAMPLES, texts)
-        ended = backend.resume([Fork(n, len(text) - 1, text[-1]) for n, text in enumerate(texts)])
+        with held.backend(prompting.limits) as backend:
+            backend.adopt([problem] * SAMPLES, texts)
+            ended = backend.resume([Fork(n, len(t) - 1, t[-1]) for n, t in enumerate(texts)])
         read = (grader.answer(prompting.decode(e.tokens), e.finish, e.forced) for e in ended)
         return list(map(grader.either, read))
 

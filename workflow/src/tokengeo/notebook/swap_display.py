@@ -25,5 +25,6 @@ class Swaps(pd.DataFrame):
             shown = shown.sort_values(["confirmed", "distance"], ascending=False)
         tokens = dict.fromkeys(("greedy_token", "branch_token"), repr)
         table = shown.head(MOST_ROWS).to_html(formatters=tokens, float_format="{:.2f}".format)
-        more = f"{min(MOST_ROWS, len(shown))} of these swaps, in {len(columns)} of {self.shape[1]} columns"
+        rows = min(MOST_ROWS, len(shown))
+        more = f"{rows} of these swaps, in {len(columns)} of {self.shape[1]} columns"
         return f"<p>{summary} Here are {more}.</p>{table}" if len(shown) else f"<p>{summary}</p>"
