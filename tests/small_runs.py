@@ -20,6 +20,7 @@ SMALL = {
         "cue_tokens": 2,
         "min_p2": 0,
         "max_steps": 4,
+        "sampling": {"budget": 0},
     },
     "resources": {"job_hours": None, "threads": 1},
 }

@@ -11,11 +11,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 import torch
-from architectures import REFUSED, SUPPORTED
+from architectures import FAST, PLAIN
 from conftest import SMOL
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import AutoConfig
 
 from tokengeo.errors import UserError
 from tokengeo.models.embedding_matrix import EmbeddingMatrix
@@ -40,7 +40,7 @@ def assert_reads(folder, model, dtype="float32"):
     "entry",
     [
         pytest.param(one, id=one.name, marks=() if one.model_type in QUICK else pytest.mark.slow)
-        for one in SUPPORTED
+        for one in (*FAST, *PLAIN)
     ],
 )
 def test_it_equals_the_loaded_models(entry, tmp_path):
@@ -51,15 +51,6 @@ def test_it_equals_the_loaded_models(entry, tmp_path):
         assert_reads(tmp_path, model, dtype)
     stored = model.get_input_embeddings().weight[TOKENS].float().numpy()
     assert np.array_equal(embedded(model), stored) != entry.model_type.startswith("gemma")
-
-
-@pytest.mark.parametrize("model_type", ["bloom", "mamba"])
-def test_a_model_that_cannot_be_run_can_still_be_read(model_type, tmp_path):
-    assert model_type in {entry.model_type for entry in REFUSED}
-    config = AutoConfig.for_model(model_type, vocab_size=256, hidden_size=16, num_hidden_layers=1)
-    model = AutoModelForCausalLM.from_config(config)
-    model.save_pretrained(tmp_path)
-    assert_reads(tmp_path, model)
 
 
 @pytest.fixture(scope="module")

@@ -49,14 +49,14 @@ def test_weights_that_are_replaced_while_a_job_computes_are_not_stored(fresh, ti
 
     folder, search = (
         shutil.copytree(tiny("llama"), fresh.folder / "weights"),
-        shard_completions.search,
+        shard_completions.base_completions,
     )
 
     def search_while_training(*arguments):
         (folder / "adapter.safetensors").write_text("new")
         return search(*arguments)
 
-    monkeypatch.setattr(shard_completions, "search", search_while_training)
+    monkeypatch.setattr(shard_completions, "base_completions", search_while_training)
     with pytest.raises(UserError, match="has changed since"):
         run_small(fresh, SEARCH, changes=LOCAL)
     assert not list(fresh.results.glob("store/*/*swaps.parquet"))

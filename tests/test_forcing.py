@@ -17,7 +17,7 @@ from tokengeo.forks.task import Cue
 from tokengeo.models.backends import vllm_backend
 from tokengeo.models.backends.forcing import WrittenNumber
 from tokengeo.models.backends.number_tokens import NumberTokens
-from tokengeo.models.backends.protocol import Draw, Fork, Limits, NumberAnswer, Problem
+from tokengeo.models.backends.protocol import Decoding, Draw, Fork, Limits, NumberAnswer, Problem
 from tokengeo.models.backends.transformers_backend import TransformersBackend
 from tokengeo.models.language_model import LanguageModel, load_pretrained
 from tokengeo.models.text import Tokenizer
@@ -126,7 +126,7 @@ def test_samples_and_steered_completions_are_forced_to_numbers(tiny, model):
     backend = TransformersBackend(model, LIMITS, 8, 9999)
     backend.greedy([problem])
     forks = [Fork(0, 1, token) for token in range(300, 304)]
-    sampled = backend.sample(forks, [Draw(seed, 1) for seed in range(4)])
+    sampled = backend.sample([Draw(*fork, 0) for fork in forks], Decoding(), lambda _: None)
     steered = backend.resume(forks, [(2, np.ones(128, np.float32))] * 4)
     assert all(re.match(r"[ $-]*\d", each.forced) for each in (*sampled, *steered))
 

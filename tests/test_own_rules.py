@@ -41,14 +41,15 @@ def test_each_stage_has_one_rule_that_gives_its_name_throughout():
         assert "localrule: True" in bodies[name] or not stage.downloads
 
 
-def test_only_one_module_touches_snakemakes_workflow_object():
+def test_only_two_modules_touch_snakemakes_workflow_object():
     files = [*ROOT.glob("workflow/src/**/*.py"), *ROOT.glob("workflow/rules/*.smk")]
     users = [
         file.name
         for file in files
         if re.search(r"\b_?workflow\.[a-z_]+\b(?<!yaml)", file.read_text())
     ]
-    assert users == ["snakemake_internals.py"]
+    # An executor plugin is handed its settings through that object.
+    assert sorted(users) == ["slurm_adapter.py", "snakemake_internals.py"]
 
 
 def test_the_rule_graph_is_the_same_whatever_is_on_disk_and_has_the_readmes_chain(fresh, finished):

@@ -137,10 +137,6 @@ def own_source(finished, monkeypatch):
         ("forks/thinking.py", READERS),
         ("geometry/derivation.py", [*HOLONOMY, *QUESTION_HOLONOMY, "*step_geometry/*"]),
         (
-            {"questions": {"state_layers": [2]}},
-            ["questions_step_*", *QUESTION_PREDICTORS, *QUESTION_VERDICTS],
-        ),
-        (
             "verdicts/statistics.py",
             [*TABLES, *PREDICTORS, *QUESTION_VERDICTS, *QUESTION_PREDICTORS, "judge_spelling/*"],
         ),

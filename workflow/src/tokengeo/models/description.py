@@ -1,7 +1,7 @@
 """What can be known about a model without loading its weights."""
 
 import importlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +33,14 @@ class Description:
     width: int
     key_width: int  # of one token's keys in one layer; averaged over layers and with its values
     context: int | None
-    # The records of earlier releases lack these.
+    # A record has these only where they are not the default.
     path: ModelPath = "fast"
     has_layer_embeddings: bool = False
+
+    def record(self) -> dict[str, Any]:
+        """What is stored of it."""
+        usual = {field.name: field.default for field in fields(self)}
+        return {name: value for name, value in asdict(self).items() if value != usual[name]}
 
     def check_layer(self, layer: int, setting: str) -> None:
         """Refuse a layer that the model lacks. `setting` names where the user asked for it."""

@@ -1,7 +1,7 @@
 """Fetch a model's config and tokenizer, and record exactly which model it is."""
 
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from tokengeo.config.schema import CoreConfig
 from tokengeo.errors import UserError
@@ -30,7 +30,7 @@ def run(job: Job, params: ModelSource) -> None:
     else:
         folder, commit = obtain(params.source, params.revision, weights=False)
     model = FetchedModel.described(folder, is_served=bool(job.runtime.server))
-    record = {**params.record(commit, folder), "description": asdict(model.description)}
+    record = {**params.record(commit, folder), "description": model.description.record()}
     with suppress(UserError):  # only its server may know the architecture
         if quantisation := quantisation_of(read_config(folder)):
             record["quantisation"] = quantisation
