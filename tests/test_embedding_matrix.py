@@ -45,6 +45,8 @@ def assert_reads(folder, model, dtype="float32"):
 )
 def test_it_equals_the_loaded_models(entry, tmp_path):
     config = AutoConfig.for_model(entry.model_type, **copy.deepcopy(entry.options))
+    if entry.model_type == "gemma3n":  # its image encoder needs timm, and is never loaded
+        config = config.get_text_config()
     random_model(shrink_config(config, 256, 2)).save_pretrained(tmp_path, max_shard_size="1MB")
     for dtype in ("float32", "bfloat16"):
         model = load_pretrained(tmp_path, dtype, "cpu")

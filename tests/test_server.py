@@ -53,7 +53,8 @@ def opened(server, tokens=6, **changes):
 
 
 def served(server, **model):
-    return {"models": {"m": {"backend": "server", "url": server.url, **model}}}
+    entry = {"backend": "server", "url": server.url, **model}
+    return {"models": {"m": entry}, "questions": {"sampling": {"budget": 20}}}
 
 
 def greedy_tokens(prompt, count):
