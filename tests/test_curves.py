@@ -220,7 +220,7 @@ def test_a_run_gives_each_curve_to_a_notebook(run):
 def test_other_shards_give_the_same_samples(run, tmp_path):
     folder = shutil.copytree(run.folder, tmp_path / "run", symlinks=True)
     graph = graph_of(top_k=3, min_p2=0.03, per_shard=3, sampling={"budget": 200, "shards": 1})
-    in_process.run(graph, folder, ESTIMATE)
+    in_process.run(graph, folder, ESTIMATE, "grade_answers")
     names = ["question", "step", "token", "text", "forced_answer"]
     fewer, all_of_them = (
         table(each, "sampling/samples")[names] for each in (open_run(folder), run)
@@ -260,7 +260,7 @@ def test_a_run_on_another_base_reaches_its_report(tmp_path, base):
     assert len(table(found, "settled")) == 2
     if base == "field":
         assert table(found, "settled")["answer"][1] == "7"
-        assert set(found.claims["outcome"]) == {"inconclusive"}
+        assert set(found.claims["outcome"]) == {"inconclusive", "not applicable"}
 
 
 def test_a_transcript_that_is_too_long_is_refused_before_any_job(tmp_path):

@@ -79,7 +79,8 @@ def questions_run(tmp_path_factory):
     model = {"source": TINY, "studies": ["questions"], "system_prompt": "Be brief."}
     raw = {"seed": 3, "models": {"m": model}, "questions": source | settings}
     folder = tmp_path_factory.mktemp("results") / "default"
-    run(graph_for(parse_config(raw, Config)), folder, "questions_transport", "grade_answers")
+    last = "questions_transport", "grade_answers", "questions_estimate_curves"
+    run(graph_for(parse_config(raw, Config)), folder, *last)
     return open_run(folder), {**settings, "seed": 3, "system_prompt": "Be brief."}
 
 

@@ -52,6 +52,9 @@ def test_it_opens_whole_with_its_own_verdicts(old, capsys):
     assert_all_opens(run, old)
     assert {"verdict", "outcome", "reason"} <= set(run.claims)
     assert len(run.swaps("llama")) == 24
+    sampled = run.swaps("llama", "questions").dropna(subset="confirmed")
+    stored = run.table("questions/sampling/distances", "llama")
+    assert sampled["chance_distance"].tolist() == stored["chance_distance"].tolist() != []
     main(["status", str(old)])
     assert "shard_completions" in capsys.readouterr().out.split("Done for llama")[1].splitlines()[0]
     assert sorted(old.rglob("*")) == before
@@ -85,9 +88,14 @@ def test_its_own_config_continues_it_to_a_report_even_after_all_output_is_delete
     own = ["--configfile", "results/tiny/config.json", "--config", "run=tiny"]
     graph = graph_of(old)
     fresh.call([sys.executable, "-m", "snakemake", "--delete-all-output", *own])
-    assert not list(old.glob("models/**/*.parquet"))
+    # No rule makes the fixed sampler's tables any more, so Snakemake leaves them.
+    left = {file.name for file in old.glob("models/**/*.parquet")}
+    assert left == {"0000.plan.parquet", "outcomes.parquet", "distances.parquet"}
     with fresh.entered():
-        assert rules_of(in_process.run(graph, old, "report_page")) == CORRECTED
+        assert rules_of(in_process.run(graph, old, "report_page")) == {
+            *CORRECTED,
+            "questions_step_states",
+        }
     assert "Nothing to be done" in fresh.call([sys.executable, "-m", "snakemake", *own])
     assert "verdict" not in open_run(old).claims
 
