@@ -93,6 +93,8 @@ def starts_of(folder, job):
 def calling(workspace, cluster, command):
     log = workspace.folder / "console"
     place = {"cwd": workspace.folder, "env": workspace.environment | cluster.variables}
+    # A shell has its background jobs ignore Ctrl-C, and their children would inherit that.
+    command = ["env", "--default-signal=INT", *command]
     with (
         log.open("w") as out,
         subprocess.Popen(command, stdout=out, stderr=out, **place) as process,
