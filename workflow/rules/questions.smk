@@ -450,6 +450,7 @@ rule questions_summary:
     input:
         **reads(
             "questions_summary",
+            questions=questions.QUESTIONS,
             swaps=questions.FORKS.swaps,
             answers=questions.FORKS.answers,
             agreement=questions.FORKS.agreement,

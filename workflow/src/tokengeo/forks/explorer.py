@@ -1,144 +1,120 @@
-"""What the report's explorer shows of any study's swaps. A study adds fields of its own."""
+"""What the report's explorer shows of any study's swaps, problem by problem."""
 
-import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from tokengeo.forks.diffs import word_diff
+from tokengeo.forks.diffs import Run, word_diff
 from tokengeo.forks.outputs import RUNNER_UP, ForkOutputs
 from tokengeo.pipeline.job import Job
-from tokengeo.store.outputs import Table
 from tokengeo.store.tables import read_table
 
-MAX_LISTED = 5000  # swaps, which keeps the page small; those in the plot are listed in any case
-TOKEN_CHARACTERS = 40  # about what a token takes, with its runner-up and its blurriness
 Entry = dict[Any, Any]
 
 
-@dataclass(frozen=True)
-class Explorer:
-    """The page's script reads these fields."""
+class ShownSwaps:
+    """Some of a model's swaps. Texts are read a shard at a time, as a large run has too many."""
 
-    problems: dict[int, Entry]  # the greedy completion of each that has a swap, token by token
-    swaps: list[Entry]
-    modes: dict[str, dict[str, list[Any]]]  # by charge mode and property, an entry for each q
-    left_out: int
+    def __init__(self, job: Job, outputs: ForkOutputs, answers: pd.DataFrame) -> None:
+        """`answers` has a row for each swap to show. Its further columns are passed on."""
+        self._job, self._outputs = job, outputs
+        self._problem, self._keys = outputs.problem, outputs.swap_keys
+        self._answers = answers.sort_values(self._keys)
 
-    @classmethod
-    def of(
-        cls,
-        job: Job,
-        outputs: ForkOutputs,
-        swaps: pd.DataFrame,
-        vectors: pd.DataFrame,
-        rows: str,
-        max_characters: float = math.inf,
-    ) -> "Explorer":
-        """`swaps` has rows of the answers, and `vectors` the components of their q.
+    @property
+    def problem_count(self) -> int:
+        """How many problems have one of the swaps."""
+        return self._answers[self._problem].nunique()
 
-        Further columns of either are passed on. `rows` is `holonomy.rows`. Once the texts have
-        taken `max_characters`, further swaps have no `diff` and further problems no `pieces`.
+    def listings(self, vectors: pd.DataFrame) -> Iterator[tuple[int, list[Entry]]]:
+        """Each problem's swaps, as the table and the plot need them. Those in the plot come first.
+
+        `vectors` has the components of each q. Its further columns are passed on.
         """
-        keys = outputs.swap_keys
-        if outputs.ranked:
+        if self._outputs.ranked:
             vectors = vectors.assign(rank=RUNNER_UP)
-        listed = _listed(swaps, vectors[keys].drop_duplicates())
-        piece = ["piece"] if outputs.ranked else []
-        branches = _rows_of(job, outputs.swaps, [*keys, "text", "p1", "p2", *piece], listed[keys])
-        blurriness = job.table(outputs.holonomy, [*keys, "blurriness"])
-        listed = listed.merge(branches, on=keys).merge(blurriness, on=keys, how="left")
-        greedy = _greedy_completions(job, outputs, listed[[outputs.problem]].drop_duplicates())
+        dots: dict[str, list[Entry]] = {}
+        for dot in _entries(vectors):
+            key = self._key(dot)
+            dots.setdefault(key, []).append({k: v for k, v in dot.items() if k not in self._keys})
+        blurriness = self._job.table(self._outputs.holonomy, [*self._keys, "blurriness"])
+        swaps = self._answers.merge(self._tokens()).merge(blurriness, how="left")
+        is_plotted = swaps[self._problem].isin(vectors[self._problem])
+        for part in (swaps[is_plotted], swaps[~is_plotted]):
+            for _, own in part.groupby(self._problem):
+                entries = [self._listed(swap, dots) for swap in _entries(own)]
+                yield entries[0]["problem"], entries
 
-        places = listed[keys].assign(swap=range(len(listed)))
-        by_mode = vectors.merge(places, on=keys).drop(columns=keys).groupby("charge_mode")
-        has_text = _characters(listed, greedy, outputs.problem).cumsum() <= max_characters
-        volumes = _volumes(job, outputs, set(listed.loc[has_text, outputs.problem]), rows)
-        listed["text"] = listed["text"].where(has_text)
-        return cls(
-            problems={
-                number: _tokens(greedy[number], volumes[number]) if number in volumes else {}
-                for number in greedy
-            },
-            swaps=[_swap(outputs, row, greedy[row[outputs.problem]]) for row in _entries(listed)],
-            modes={
-                mode: _plotted(by_mode.get_group(mode))
-                for mode in vectors["charge_mode"].unique()  # the config's comes first
-            },
-            left_out=len(swaps) - len(listed),
+    def texts(self, rows: str) -> Iterator[tuple[int, Entry]]:
+        """Each problem's greedy tokens, and its swaps' diffs. `rows` is `holonomy.rows`."""
+        stores = self._job.array_shards(self._outputs.activations)
+        for (completions, branches), store in zip(self._shards("text"), stores, strict=True):
+            problem_of_step, volumes = store[f"step_{self._problem}"], store[f"{rows}_volume"]
+            for problem, greedy in completions.items():
+                own = branches[branches[self._problem] == problem].to_dict("records")
+                charges = 4 * greedy["p1"] * greedy["p2"]
+                entry = {
+                    "pieces": list(greedy["pieces"]),
+                    "others": list(greedy["runner_up_pieces"]),
+                    "blurriness": rounded(charges * volumes[problem_of_step == problem]),
+                    "diffs": {self._key(b): word_diff(greedy["text"], b["text"]) for b in own},
+                }
+                yield problem, entry
+
+    def likeliest(self) -> tuple[Entry, list[Run]]:
+        """The answers and the diff of the swap with the greatest p2. There must be a swap."""
+        swap, greedy = max(
+            (
+                (branch, completions[branch[self._problem]])
+                for completions, branches in self._shards("text", "p2")
+                for branch in branches.merge(self._answers).to_dict("records")
+            ),
+            key=lambda pair: pair[0]["p2"],
         )
+        return swap, word_diff(greedy["text"], swap["text"])
 
+    def _shards(self, *columns: str) -> Iterator[tuple[dict[int, Entry], pd.DataFrame]]:
+        """The greedy completions by problem, and these columns of the swaps."""
+        job, outputs = self._job, self._outputs
+        greedy_columns = [self._problem, "text", "pieces", "runner_up_pieces", "p1", "p2"]
+        for greedy, swaps in zip(job.paths(outputs.greedy), job.paths(outputs.swaps), strict=True):
+            branches = read_table(swaps, [*self._keys, *columns]).merge(self._answers[self._keys])
+            completions = read_table(greedy, greedy_columns)
+            wanted = completions[completions[self._problem].isin(branches[self._problem])]
+            yield {row[self._problem]: row for row in wanted.to_dict("records")}, branches
 
-def _listed(swaps: pd.DataFrame, plotted: pd.DataFrame) -> pd.DataFrame:
-    keys = list(plotted.columns)
-    is_plotted = pd.MultiIndex.from_frame(swaps[keys]).isin(pd.MultiIndex.from_frame(plotted))
-    room = max(0, MAX_LISTED - len(plotted))
-    return pd.concat([swaps[is_plotted], swaps[~is_plotted].head(room)]).sort_values(keys)
+    def _tokens(self) -> pd.DataFrame:
+        """The two tokens of each swap, with their probabilities."""
+        ranked, tables = self._outputs.ranked, []
+        for completions, branches in self._shards("p1", "p2", *["piece"] * ranked):
+            places = list(zip(branches[self._problem], branches["step"], strict=True))
+            taken, runners_up = (
+                [completions[problem][column][step] for problem, step in places]
+                for column in ("pieces", "runner_up_pieces")
+            )
+            others = branches.pop("piece") if ranked else runners_up
+            tables.append(branches.assign(greedy_token=taken, token=others))
+        return pd.concat(tables)
 
+    def _key(self, swap: Mapping[Any, Any]) -> str:
+        """As the page's address names the swap."""
+        return "-".join(str(swap[key]) for key in self._keys)
 
-def _rows_of(job: Job, table: Table, columns: list[str], wanted: pd.DataFrame) -> pd.DataFrame:
-    """Shard by shard, since a large run's texts are too many to hold."""
-    return pd.concat(read_table(shard, columns).merge(wanted) for shard in job.paths(table))
-
-
-def _greedy_completions(job: Job, outputs: ForkOutputs, wanted: pd.DataFrame) -> dict[int, Entry]:
-    columns = [outputs.problem, "text", "pieces", "runner_up_pieces", "p1", "p2"]
-    found = _rows_of(job, outputs.greedy, columns, wanted)
-    return {row[outputs.problem]: row for row in found.to_dict("records")}
-
-
-def _characters(swaps: pd.DataFrame, greedy: dict[int, Entry], problem: str) -> np.ndarray:
-    """The most that each swap's texts take. A problem's first swap brings its tokens along."""
-    own = [greedy[number] for number in swaps[problem]]
-    diffs = [len(row["text"]) + len(text) for row, text in zip(own, swaps["text"], strict=True)]
-    tokens = [TOKEN_CHARACTERS * len(row["pieces"]) for row in own]
-    return np.asarray(np.where(swaps[problem].duplicated(), 0, tokens) + diffs)
-
-
-def _volumes(
-    job: Job, outputs: ForkOutputs, problems: Collection[int], rows: str
-) -> dict[int, np.ndarray]:
-    volumes = {}
-    for store in job.array_shards(outputs.activations):
-        problem_of_step, volume = store[f"step_{outputs.problem}"], store[f"{rows}_volume"]
-        for problem in set(problems) & set(problem_of_step.tolist()):
-            volumes[problem] = volume[problem_of_step == problem]
-    return volumes
-
-
-def _tokens(greedy: Entry, volumes: np.ndarray) -> Entry:
-    return {
-        "pieces": list(greedy["pieces"]),
-        "others": list(greedy["runner_up_pieces"]),
-        "blurriness": rounded(4 * greedy["p1"] * greedy["p2"] * volumes),
-    }
+    def _listed(self, swap: Entry, dots: Mapping[str, list[Entry]]) -> Entry:
+        key = self._key(swap)
+        answers = [swap.pop(f"{side}_{self._outputs.answer}") for side in ("greedy", "branch")]
+        problem = swap.pop(self._problem)
+        return swap | {"key": key, "problem": problem, "answers": answers, "dots": dots.get(key, [])}
 
 
 def _entries(table: pd.DataFrame) -> list[Entry]:
     """With None for a missing value, which JSON can hold."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
-
-
-def _swap(outputs: ForkOutputs, row: Entry, greedy: Entry) -> Entry:
-    text = row.pop("text")
-    entry = {
-        "problem": row.pop(outputs.problem),
-        "greedy_token": greedy["pieces"][row["step"]],
-        "token": row.pop("piece") if outputs.ranked else greedy["runner_up_pieces"][row["step"]],
-        "answers": [row.pop(f"{side}_{outputs.answer}") for side in ("greedy", "branch")],
-        "diff": None if text is None else word_diff(greedy["text"], text),
-    }
-    for name, value in row.items():
-        entry[name] = rounded([value])[0] if isinstance(value, float) else value
-    return entry
-
-
-def _plotted(vectors: pd.DataFrame) -> dict[str, list[Any]]:
-    columns = {name: vectors[name].tolist() for name in vectors.columns.drop("charge_mode")}
-    return columns | {name: rounded(vectors[name]) for name in ("pc1", "pc2", "pc3")}
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return [
+        {name: rounded([x])[0] if isinstance(x, float) else x for name, x in row.items()}
+        for row in rows
+    ]
 
 
 def rounded(values: Iterable[float]) -> list[float]:

@@ -1,14 +1,14 @@
 """A run's verdicts and figures, arranged as the page shows them: by study, then by model."""
 
-import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tokengeo.pipeline.job import Job
 from tokengeo.report.gallery import Gallery, Listing
 from tokengeo.report.sections import Contents, Json, Sections
-from tokengeo.verdicts.tally import tally
+from tokengeo.report.shelves import Shelf
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,10 @@ class ShownFigure:
     name: str
     model: str  # empty if it belongs to none
     category: str
+    title: str
     caption: str
     path: str  # within the run's folder, without a suffix
-    png: str  # in base64
+    png: Path
     width: int
     height: int
     pdf: Path
@@ -37,19 +38,15 @@ class ShownFigure:
             name=listing.name,
             model=model,
             category=gallery.category,
+            title=listing.title,
             caption=listing.caption,
             path=png.relative_to(job.folder).with_suffix("").as_posix(),
-            png=base64.b64encode(png.read_bytes()).decode(),
+            png=png,
             width=width,
             height=height,
             pdf=job.by_model(listing.pdf)[model],
             table=job.by_model(listing.table)[model],
         )
-
-    @property
-    def title(self) -> str:
-        """Its name in words."""
-        return self.name.replace("_", " ")
 
     @property
     def anchor(self) -> str:
@@ -64,11 +61,12 @@ class ModelOutline:
     name: str
     claims: Sequence[Json]
     figures: Sequence[ShownFigure]
+    shelves: Mapping[str, Shelf]  # the explorer's, by kind
 
-    @property
-    def tally(self) -> dict[str, list[Json]]:
-        """Its claims by outcome."""
-        return tally(self.claims)
+    @cached_property
+    def packed(self) -> dict[str, dict[str, str]]:
+        """The entries of its shelves, as the page would hold them."""
+        return {kind: dict(shelf.packed()) for kind, shelf in self.shelves.items()}
 
     @property
     def flags(self) -> list[str]:
@@ -114,6 +112,7 @@ class StudyOutline:
                 model,
                 claims=[claim for claim in own if claim["model"] == model],
                 figures=[figure for figure in figures if figure.model == model],
+                shelves=contents.explorer.get(model, {}),
             )
             for model in contents.summaries
         ]
@@ -125,7 +124,6 @@ class StudyOutline:
         return self.declared.study
 
     @property
-    def files(self) -> list[Path]:
-        """The tables and PDFs of all its figures."""
-        figures = [*self.shared_figures, *(each for model in self.models for each in model.figures)]
-        return [file for figure in figures for file in (figure.table, figure.pdf)]
+    def figure_groups(self) -> list[Sequence[ShownFigure]]:
+        """Each model's figures, and those of none."""
+        return [*(model.figures for model in self.models), self.shared_figures]

@@ -1,17 +1,15 @@
 """The page's HTML, from the shared templates and each study's own."""
 
-import base64
-import gzip
-import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tokengeo.paths import PROJECT
 from tokengeo.pipeline.job import Job
-from tokengeo.report.downloads import Downloads
+from tokengeo.report import embedding
+from tokengeo.report.outcome_sentences import outcome_sentences
 from tokengeo.report.outline import StudyOutline
 from tokengeo.report.sections import Contents, Json, Sections
-from tokengeo.report.terms import Explainer, glossary
+from tokengeo.report.terms import Explainer, topics_of
 from tokengeo.verdicts.tally import OUTCOMES
 
 if TYPE_CHECKING:
@@ -36,14 +34,20 @@ def render_page(
         if contents[study.study].summaries
     ]
     template = environment(studies).get_template("report.html.jinja")
-    return template.render(
-        studies=outlines,
-        outcomes=OUTCOMES,
-        terms=glossary(),
-        downloads=Downloads(job.folder, (file for study in outlines for file in study.files)),
-        provenance=provenance,
-        plotly=get_plotlyjs(),
-    )
+
+    def render(room: int) -> str:
+        return template.render(
+            studies=outlines,
+            outcomes=OUTCOMES,
+            outcome_sentences=outcome_sentences,
+            topics=topics_of({study.name for study in outlines}),
+            embedded=embedding.Embedding(job.folder, outlines, room),
+            megabytes=embedding.PAGE_BYTES // 10**6,
+            provenance=provenance,
+            plotly=get_plotlyjs(),
+        )
+
+    return render(room=embedding.PAGE_BYTES - len(render(room=0).encode()))
 
 
 def environment(studies: Sequence[Sections]) -> "Environment":
@@ -53,13 +57,6 @@ def environment(studies: Sequence[Sections]) -> "Environment":
     own = PrefixLoader({study.study: FileSystemLoader(study.templates) for study in studies})
     loader = ChoiceLoader([FileSystemLoader(TEMPLATES), own])
     found = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    found.filters["packed"] = _packed
-    found.filters["explained"] = lambda text: Explainer()(text)
+    found.filters["explained"] = lambda text, *studies: Explainer(*studies)(text)
     found.globals["explainer"] = Explainer  # for texts that are read together
     return found
-
-
-def _packed(data: Json) -> str:
-    """In base64 no text of a model's can end the element that holds it."""
-    text = json.dumps(data, separators=(",", ":"))
-    return base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -37,7 +38,7 @@ class Params:
 
     config: str  # as JSON, without the resource keys
     templates: str  # a checksum
-    captions: str  # a digest of them and of the figures' places
+    captions: str  # a digest of them, and of the figures' titles and places
 
     @classmethod
     def from_config(
@@ -48,7 +49,7 @@ class Params:
         return cls(
             config=json.dumps(shown | {"vllm": backend_options(config, "vllm")}),
             templates=digest_of([checksum(folder) for folder in folders]),
-            captions=digest_of([[each.place, each.caption] for each in _listings(studies)]),
+            captions=digest_of([[x.place, x.title, x.caption] for x in _listings(studies)]),
         )
 
 
@@ -60,7 +61,7 @@ def run(studies: Sequence[Sections], job: Job, params: Params) -> None:
         provenance["servers"] = servers
     for found in contents.values():
         provenance |= found.provenance
-    provenance |= software()
+    provenance |= {"date": datetime.now(UTC).date().isoformat(), **software()}
     write_record(job.outputs[PROVENANCE], provenance)
 
     claims = json.loads(job.path(ALL_VERDICTS).read_bytes())

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokengeo.pipeline.job import Job
-from tokengeo.report.sections import Json, Sections, records_by_model
+from tokengeo.report.outcome_sentences import listed
+from tokengeo.report.sections import Json, Sections, records_by_model, shelves_by_model
 from tokengeo.report.sources import MODENBACH
 from tokengeo.report.summaries import records
-from tokengeo.report.swap_contents import SwapContents, explorer_fields
+from tokengeo.report.swap_contents import SwapContents, rows_by_model
 from tokengeo.store.tables import read_tables
 from tokengeo.studies.chess.analysis.outputs import EXPLORER, SUMMARY
 from tokengeo.studies.chess.config import STUDY
@@ -29,11 +30,31 @@ def read(job: Job, config: Json) -> ChessContents:
     shortfalls = [_shortfall(model, found["swaps"], target) for model, found in summaries.items()]
     return ChessContents(
         summaries=summaries,
+        setting=_setting(config["branching"]["pgn"]),
+        prompt=next((found["prompt"] for found in summaries.values()), ""),
+        headlines={model: _headline(found["swaps"]) for model, found in summaries.items()},
         extents={model: _extent(found, config) for model, found in summaries.items()},
-        **explorer_fields(job, EXPLORER, PREDICTORS.listings["fork_predictors"].table),
+        explorer=shelves_by_model(job, EXPLORER),
+        predictors=rows_by_model(job, PREDICTORS.listings["fork_predictors"].table),
         provenance={"stockfish": records_by_model(job, ENGINE)},
         warnings=[shortfall for shortfall in shortfalls if shortfall],
         skipped=_skip_counts([*job.paths(PROBE_GAMES_SKIPPED), *job.paths(POSITIONS_SKIPPED)]),
+    )
+
+
+def _setting(pgn: Sequence[str]) -> str:
+    games = "games of random legal moves, which look unlike real games"
+    if pgn:
+        games = "the games in " + listed([Path(file).name for file in pgn])
+    return f"The task is to choose a move in positions from {games}."
+
+
+def _headline(swaps: Json) -> str:
+    if not swaps["compared"]:
+        return "No swap gave two moves to compare."
+    return (
+        f"A swap of one token changed its move in {swaps['significant']:,} of "
+        f"{swaps['compared']:,} tries."
     )
 
 
@@ -41,9 +62,9 @@ def _extent(summary: Json, config: Json) -> str:
     swaps = summary["swaps"]
     return (
         f"{swaps['swaps']:,} swaps were tried, in completions of up to "
-        f"{config['branching']['max_new_tokens']} tokens. {swaps['significant']:,} changed the "
-        f"move, in {swaps['significant_games']:,} games. {swaps['compared_as'].get('forced', 0):,} "
-        f"swaps were compared by forced moves. The probes read layer {summary['layer']}."
+        f"{config['branching']['max_new_tokens']} tokens. Those that changed the move are from "
+        f"{swaps['significant_games']:,} games. {swaps['compared_as'].get('forced', 0):,} swaps "
+        f"were compared by forced moves. The probes read layer {summary['layer']}."
     )
 
 
@@ -61,7 +82,7 @@ def _shortfall(model: str, swaps: Json, target: int) -> str | None:
     if not found:
         return f"{model}: no significant swap was found among {swaps['swaps']} tried{short}."
     if short:
-        return f"{model}: {found} significant points{short}. Raise branching.positions."
+        return f"{model}: {found} swaps changed the move{short}. Raise branching.positions."
     return None
 
 
@@ -70,11 +91,11 @@ SECTIONS = Sections(
     title="Chess",
     about=(
         "The model is asked for the best move in a position. Where it hesitates between two "
-        "tokens, a swap can change its move. The source derives a rotation there, the holonomy, "
-        "and says that the direction q in which it moves the model's state is aimed at the pieces "
-        "on the board, as linear probes read them."
+        "tokens, taking the other one can change its move. The source derives a tiny rotation of "
+        "the model's hidden state from those two tokens, the holonomy. It says that this rotation "
+        "is aimed at the pieces on the board, as probes read them from that state."
     ),
-    sources=(MODENBACH,),
+    source=MODENBACH,
     claim_letter="C",
     templates=Path(__file__).with_name("templates"),
     galleries=GALLERIES,

@@ -4,40 +4,59 @@ from pathlib import Path
 
 from tokengeo.pipeline.job import Job
 from tokengeo.report.curves.view import draw_curve
-from tokengeo.report.sections import Json, Sections, records_by_model
+from tokengeo.report.sections import Json, Sections, records_by_model, shelves_by_model
 from tokengeo.report.sources import MODENBACH
-from tokengeo.report.swap_contents import SwapContents, explorer_fields
+from tokengeo.report.swap_contents import SwapContents, rows_by_model
 from tokengeo.studies.questions.config import STUDY
+from tokengeo.studies.questions import generated
 from tokengeo.studies.questions.galleries import GALLERIES, GEOMETRY
 from tokengeo.studies.questions.outputs import EXPLORER, SUMMARY
 
 
 def read(job: Job, config: Json) -> SwapContents:
     summaries = records_by_model(job, SUMMARY)
-    fields = explorer_fields(job, EXPLORER, GEOMETRY.listings["fork_predictors"].table)
-    for run in fields["explorer"].values():
-        for curve in run["curves"].values():
+    explorer = shelves_by_model(job, EXPLORER)
+    for shelves in explorer.values():
+        for _, curve in shelves["curves"].entries:
             view = curve.pop("view")
             curve.update(drawing=draw_curve(view, on_page=True), forks=view["forks"])
     return SwapContents(
         summaries=summaries,
+        setting=_setting(config["questions"]["file"] or ""),
+        prompt=next((summary["first_prompt"] for summary in summaries.values()), ""),
+        headlines={model: _headline(summary) for model, summary in summaries.items()},
         extents={model: _extent(summary) for model, summary in summaries.items()},
+        explorer=explorer,
+        predictors=rows_by_model(job, GEOMETRY.listings["fork_predictors"].table),
         provenance={},
-        **fields,
     )
+
+
+def _setting(file: str) -> str:
+    if file == generated.NAME:
+        return "The task is to answer generated word problems."
+    return f"The task is to answer the questions in {Path(file).name}."
+
+
+def _headline(summary: Json) -> str:
+    sentences = []
+    if summary["graded"]:
+        sentences.append(f"{summary['right']:,} of its {summary['graded']:,} answers are right.")
+    if not (curves := summary["curves"]):
+        return " ".join([*sentences, "No question was sampled, so no fork is known."])
+    sentences.append(f"{curves['with_a_fork']:,} of {curves['curves']:,} questions have a fork.")
+    if early := curves["settled_from_the_start"]:
+        sentences.append(f"{early:,} of {curves['answered']:,} answers are settled from the start.")
+    if quartiles := curves["settled_quartiles"]:
+        which = "Of the others, the typical one" if early else "The typical answer"
+        sentences.append(f"{which} is settled after {quartiles[1]:.0%} of its text.")
+    return " ".join(sentences)
 
 
 def _extent(summary: Json) -> str:
-    return f"{_extent_of_curves(summary)} {_extent_of_swaps(summary)}"
-
-
-def _extent_of_curves(summary: Json) -> str:
-    if not (curves := summary["curves"]):
-        return f"None of the {summary['questions']:,} questions was sampled, so no fork is known."
-    return (
-        f"Answer curves were sampled for {curves['curves']:,} of {summary['questions']:,} "
-        f"questions. Forks: {curves['forks']:,}, in {curves['with_a_fork']:,} of those."
-    )
+    sampled = summary["curves"]["curves"] if summary["curves"] else 0
+    curves = f"Answer curves were sampled for {sampled:,} of {summary['questions']:,} questions."
+    return f"{curves} {_extent_of_swaps(summary)}"
 
 
 def _extent_of_swaps(summary: Json) -> str:
@@ -55,12 +74,12 @@ SECTIONS = Sections(
     study=STUDY,
     title="Questions",
     about=(
-        "Samples along each completion give its answer curve, and confirm the forks at which the "
-        "answer is decided. Swaps find the flips of the greedy answer, most of which are chance. "
-        "The claims ask whether the source's geometry, which was proposed for chess, has any "
-        "structure at the flips, predicts the forks, or can change an answer."
+        "The model answers each question once. Samples from many places in that text give its "
+        "answer curve, and confirm the forks at which the answer is decided. The claims ask "
+        "whether the holonomy, a rotation that the source proposes for chess, has any structure "
+        "here, predicts the forks, or can change an answer."
     ),
-    sources=(MODENBACH,),
+    source=MODENBACH,
     claim_letter="Q",
     templates=Path(__file__).with_name("templates"),
     galleries=GALLERIES,

@@ -1,7 +1,6 @@
-"""As much of one model's curves, and of the samples at their forks, as a page should hold."""
+"""One model's curves, and the samples at their forks, as the report's explorer shows them."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,6 @@ from tokengeo.report.curves.view import curve_view
 from tokengeo.report.summaries import records
 from tokengeo.studies.questions.outputs import CURVES, FORKS, QUESTIONS
 
-CURVE_CHARACTERS = 8_000_000
-SAMPLE_CHARACTERS = 1_000_000
 PROMPT_LENGTH, SAMPLE_LENGTH, CONTEXT_LENGTH = 4000, 600, 120
 SAMPLES_A_SIDE = 3
 COUNTED_ANSWERS = 6
@@ -30,8 +27,8 @@ def shown_questions(job: Job) -> dict[int, Entry]:
     }
 
 
-def shown_curves(job: Job, questions: Mapping[int, Entry]) -> dict[int, Entry]:
-    """By question. Where there is no room for all, those with the largest forks are kept."""
+def shown_curves(job: Job, questions: Mapping[int, Entry]) -> Iterator[tuple[int, Entry]]:
+    """Each with its question's number. Those with the largest forks come first."""
     texts = job.table(FORKS.greedy, ["question", "text"]).set_index("question")["text"]
     forks, settled = job.table(CURVES.forks), job.table(CURVES.settled)
     steps = job.table(CURVES.steps, ["question", "step", "character"])
@@ -41,24 +38,20 @@ def shown_curves(job: Job, questions: Mapping[int, Entry]) -> dict[int, Entry]:
     answering = _by_question(only_in_answering(job.table(CURVES.alternatives), "question"))
 
     largest = forks.groupby("question")["size"].max().reindex(settled["question"], fill_value=0)
-    shown, room = {}, CURVE_CHARACTERS
     for number in largest.sort_values(ascending=False, kind="stable").index.tolist():
         own_steps, *others = (rows(number) for rows in drawn_rows)
         view = curve_view(texts[number], own_steps, *others)
         for fork in view["forks"]:
             fork["before"] = texts[number][: fork["character"]][-CONTEXT_LENGTH:]
-            fork["counts"] = _counts(_at(fork, samples(number)))
+            own = _at(fork, samples(number))
+            fork["counts"] = _counts(own)
+            fork["examples"] = [_examples(own[own["side"] == side]) for side in SIDES]
         entry = questions[number] | {
             "view": view,
             "stretches": _stretches(own_steps, view["length"], len(texts[number])),
             "only_in_answering": answering(number)["step"].tolist(),
         }
-        if (room := room - len(json.dumps(entry))) < 0:
-            break
-        shown[number] = entry
-
-    _add_examples(shown, samples)
-    return dict(sorted(shown.items()))
+        yield number, entry
 
 
 def _by_question(table: pd.DataFrame) -> Callable[[int], pd.DataFrame]:
@@ -94,18 +87,6 @@ def _counts(samples: pd.DataFrame) -> Entry:
         "rest": by_side(answers.notna() & ~answers.isin(common)),
         "none": by_side(answers.isna()),
     }
-
-
-def _add_examples(shown: Mapping[int, Entry], samples: Callable[[int], pd.DataFrame]) -> None:
-    """To the largest forks, while there is room."""
-    forks = [(number, fork) for number, entry in shown.items() for fork in entry["view"]["forks"]]
-    room = SAMPLE_CHARACTERS
-    for number, fork in sorted(forks, key=lambda pair: -pair[1]["size"]):
-        own = _at(fork, samples(number))
-        examples = [_examples(own[own["side"] == side]) for side in SIDES]
-        if (room := room - len(json.dumps(examples))) < 0:
-            return
-        fork["examples"] = examples
 
 
 def _examples(samples: pd.DataFrame) -> list[Entry]:

@@ -10,26 +10,29 @@ from tokengeo.studies.chess.analysis.results import ChessResults
 from tokengeo.studies.chess.analysis.summary import summarise
 from tokengeo.studies.chess.config import STUDY, ChessConfig
 from tokengeo.studies.chess.galleries import RESULTS
+from tokengeo.studies.chess.games.prompts import prompt_template
 
 
 @dataclass(frozen=True)
 class Params:
-    """The settings of `ChessResults`."""
+    """The settings of `ChessResults`, and the prompt that the summary records."""
 
     seed: int
     negatives: str
     charge: str
+    prompt: str
 
     @classmethod
     def from_config(cls, config: ChessConfig, job: Wildcards) -> "Params":
-        return cls(config.seed_of("controls"), config.probes.negatives, config.holonomy.charge)
+        seed, prompt = config.seed_of("controls"), prompt_template(config)
+        return cls(seed, config.probes.negatives, config.holonomy.charge, prompt)
 
 
 def run(job: Job, params: Params) -> None:
     results = ChessResults(job, params.seed, params.negatives, params.charge)
     tables = RESULTS.write_tables(job, results)
 
-    write_record(job.outputs[SUMMARY], summarise(results, tables))
+    write_record(job.outputs[SUMMARY], summarise(results, tables) | {"prompt": params.prompt})
 
 
 STAGE = Stage(

@@ -16,6 +16,7 @@ from tokengeo.studies.questions.outputs import (
     FORKS,
     GRADED_QUESTIONS,
     GRADED_SWAPS,
+    QUESTIONS,
     SUMMARY,
 )
 from tokengeo.studies.questions.sampled_swaps import with_sampling
@@ -26,6 +27,7 @@ def run(job: Job, params: None) -> None:
     counts = SwapCounts.of(answers, job.table(FORKS.holonomy), job.record(FORKS.agreement))
     summary = {
         "questions": len(graded),
+        "first_prompt": job.table(QUESTIONS, ["prompt"])["prompt"].iloc[0],
         "curves": _curves(job) if job.paths(CURVES.settled) else None,
         "parsed": int(graded["answer"].notna().sum()),
         "cut_off": int((graded["status"] == "cut_off").sum()),
