@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,14 @@ from workspace import ROOT
 from tokengeo.config.loading import parse_config, read_yaml
 from tokengeo.config.runtime import Runtime
 from tokengeo.forks.diffs import word_diff
-from tokengeo.pipeline.fingerprint import stage_modules
+from tokengeo.pipeline.fingerprint import Recipe, stage_modules
 from tokengeo.pipeline.graph import Graph
 from tokengeo.pipeline.job import InputFile, Job
 from tokengeo.pipeline.rule import Input, Rule
 from tokengeo.pipeline.source_digest import source_files
-from tokengeo.pipeline.stage import once
-from tokengeo.report.drawing import Params, drawing_stage
+from tokengeo.pipeline.stage import Wildcards, once
+from tokengeo.report import style
+from tokengeo.report.drawing import drawing_stage
 from tokengeo.report.gallery import Gallery
 from tokengeo.store.tables import empty_table, read_table
 from tokengeo.studies.chess import galleries
@@ -33,8 +35,11 @@ from tokengeo.studies.spelling import study as spelling
 from tokengeo.verdicts.claim import Claim, claims_in
 
 GALLERIES = [gallery for study in SECTIONS for gallery in study.galleries]
-SQUARES = '''"""Each number
-and its square."""
+SQUARES = '''"""Squares.
+
+Each number
+and its square.
+"""
 
 import pandas as pd
 
@@ -50,7 +55,7 @@ def rows(numbers):
 
 
 def draw(table):
-    figure, axes = panels(1, 1, "Squares")
+    figure, axes = panels(1, 1)
     axes[0, 0].plot(table["square"])
     return figure
 
@@ -89,24 +94,43 @@ def tiny_config(**model_keys):
     return parse_config(raw, Config)
 
 
-def test_one_file_makes_a_figure(gallery_of, tmp_path):
+def test_one_file_makes_a_figure(gallery_of, tmp_path, monkeypatch):
+    saved, save = [], style.save
+    monkeypatch.setattr(style, "save", lambda *args: saved.append(args[0]) or save(*args))
     gallery = gallery_of(SQUARES)
     stage = drawing_stage("squares", gallery, once())
     png, pdf = gallery.pictures
-    assert png.meaning == "Each number and its square."
+    listing = gallery.listings["squares"]
+    assert (listing.title, listing.caption) == ("Squares", "Each number and its square.")
     assert "new_figures.squares" not in sys.modules
 
     gallery.write_tables(job_in(tmp_path, (), gallery.tables), [1, 2, 3])
-    stage.run(job_in(tmp_path, gallery.tables, gallery.pictures), Params(dpi=20))
+    params = stage.params(tiny_config(), Wildcards("llama"))
+    stage.run(job_in(tmp_path, gallery.tables, gallery.pictures), params)
     assert read_table(tmp_path / "figures/squares.parquet")["square"].tolist() == [1, 4, 9]
     assert (tmp_path / png.path).read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / pdf.path).read_bytes().startswith(b"%PDF")
+    for drawing in saved:
+        assert [text.get_text() for text in drawing.texts] == ["Model: llama", "Squares"]
+    assert len(saved) == 2
+
+
+def test_a_picture_is_drawn_again_for_another_title_or_model_but_not_caption(gallery_of):
+    def settings(source, model):
+        stage = replace(drawing_stage("squares", gallery_of(source), once()), version=1)
+        return Recipe.of(stage, tiny_config(), Wildcards(model)).settings
+
+    first = settings(SQUARES, "llama")
+    assert settings(SQUARES.replace("Each number", "Every number"), "llama") == first
+    assert settings(SQUARES.replace("Squares.", "Powers."), "llama") != first
+    assert settings(SQUARES, "neox") != first
 
 
 @pytest.mark.parametrize(
     ("right", "wrong", "complaint"),
     [
-        ('"""Each number\nand its square."""', "", "needs a docstring"),
+        ("Squares.\n\n", "", "needs a docstring"),
+        ("Squares.", "Squares of\nnumbers.", "a title on one line"),
         ("place=1", "place=1 + 1", "place=NUMBER"),
         ('{"square"', '{"cube"', "undeclared columns"),
         ("Computed(rows, ", 'Table("other.parquet", "", ', "must draw figures/squares.parquet"),
@@ -132,7 +156,9 @@ def test_what_is_read_unimported_is_what_each_figure_declares():
         for name, listing in gallery.listings.items():
             assert gallery.load(name).place == listing.place
             docstring = sys.modules[f"{gallery.package}.{name}"].__doc__
-            assert docstring.split() == listing.caption.split()
+            title, caption = docstring.split("\n", 1)
+            assert title.removesuffix(".") == listing.title
+            assert caption.split() == listing.caption.split()
 
 
 def test_the_figures_that_a_claim_names_exist():

@@ -175,7 +175,9 @@ def test_a_run_with_no_swap_finishes_and_says_so(finished, tmp_path):
 @pytest.mark.slow
 def test_snakemakes_own_report(finished, tmp_path):
     finished.snakemake("--report", str(tmp_path / "report.html"))
-    assert "q_pca.png" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "q_pca.png" in page
+    assert "The first two principal components of q" in page
 
 
 @pytest.mark.parametrize(

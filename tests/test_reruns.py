@@ -174,7 +174,10 @@ def test_a_new_model_leaves_the_others_alone(finished):
 
 def test_a_model_under_another_name_is_not_run_again(finished):
     pending = finished.survey({"models": {"again": {"source": "tiny:llama"}}})
-    assert {action for job, action in pending.items() if "/again" in job} == {Action.REUSE}
+    own = {job: action for job, action in pending.items() if "/again" in job}
+    drawing = {job for job in own if "_figure" in job}  # the pictures bear its name
+    assert drawing
+    assert {job for job in own if own[job] is not Action.REUSE} == drawing
 
 
 def test_more_positions_generate_only_new_shards(finished):

@@ -8,11 +8,10 @@ from tokengeo.report.style import DOTS, Drawing, nothing_to_draw, panels
 
 def draw_ablations(table: pd.DataFrame, why_empty: str) -> Drawing:
     """A panel for each charge mode and rotation."""
-    title = "The holonomy beside other rotations, with the variance in two components"
     if table.empty:
-        return nothing_to_draw(title, why_empty)
+        return nothing_to_draw(why_empty)
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(2 * modes.ngroups, 4, title, (3.4, 2.7))
+    figure, axes = panels(2 * modes.ngroups, 4, (3.4, 2.7))
     for (mode, part), row in zip(modes, axes.reshape(modes.ngroups, -1), strict=True):
         rotations = part.groupby("rotation", sort=False)
         for (name, spread), ax in zip(rotations, row, strict=True):

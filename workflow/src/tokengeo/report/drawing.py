@@ -13,21 +13,25 @@ from tokengeo.store.tables import read_table
 
 @dataclass(frozen=True)
 class Params:
-    """How figures are saved."""
+    """What the pictures show besides their tables, and how they are saved."""
 
+    titles: dict[str, str]  # by figure; the source's digest leaves docstrings out
+    model: str  # its name, which no other part of a fingerprint holds; empty if they are of none
     dpi: int
 
     @classmethod
-    def from_config(cls, config: CoreConfig, job: Wildcards) -> "Params":
-        return cls(config.plots.dpi)
+    def from_config(cls, gallery: Gallery, config: CoreConfig, job: Wildcards) -> "Params":
+        titles = {name: listing.title for name, listing in gallery.listings.items()}
+        return cls(titles, job.model, config.plots.dpi)
 
 
 def run(gallery: Gallery, job: Job, params: Params) -> None:
-    from tokengeo.report.style import save, use_style
+    from tokengeo.report.style import add_heading, save, use_style
 
     use_style()
     for name, listing in gallery.listings.items():
         drawing = gallery.load(name).draw(read_table(job.path(listing.table)))
+        add_heading(drawing, params.titles[name], params.model)
         for file in (listing.png, listing.pdf):
             save(drawing, job.outputs[file], params.dpi)
 
@@ -39,7 +43,7 @@ def drawing_stage(
     return Stage(
         name=name,
         jobs=jobs,
-        params=Params.from_config,
+        params=partial(Params.from_config, gallery),
         run=partial(run, gallery),
         also_runs=gallery.modules,
     )

@@ -15,11 +15,10 @@ MARKERS = {"greedy": "o", "branch": "^"}
 
 def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Drawing:
     """A row for each charge mode. `problem` is the study's word for one."""
-    title = "The ears and lines of q, by token pair (dots: greedy; triangles: branch)"
     if table.empty:
-        return nothing_to_draw(title, why_empty)
+        return nothing_to_draw(why_empty)
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(2 * modes.ngroups, 2, title, (5.6, 3.5))
+    figure, axes = panels(2 * modes.ngroups, 2, (5.6, 3.5))
     for (mode, part), grid in zip(modes, axes.reshape(modes.ngroups, 2, 2), strict=True):
         colours = _colours(part)
         for (real, redrawn), upright in zip(grid, ("pc2", "pc3"), strict=True):

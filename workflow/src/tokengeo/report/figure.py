@@ -1,7 +1,7 @@
 """The declaration of a figure.
 
-A figure is one module in a gallery's folder. The module's name is the figure's, its docstring is
-the caption, and its `FIGURE` says the rest.
+A figure is one module in a gallery's folder. The module's name is that of the figure's files. Its
+docstring's first line is the title, the rest of it is the caption, and `FIGURE` says all else.
 """
 
 from collections.abc import Callable

@@ -25,6 +25,7 @@ from tokengeo.store.tables import write_table
 class Png(Output):
     """An image that goes in Snakemake's own report. Its `meaning` is its caption."""
 
+    title: str
     category: str
     subcategory: str | None = None
 
@@ -51,8 +52,13 @@ class Listing:
     pdf: Output
 
     @property
+    def title(self) -> str:
+        """The first line of the module's docstring, without its full stop."""
+        return self.png.title
+
+    @property
     def caption(self) -> str:
-        """The docstring of the figure's module."""
+        """The rest of that docstring."""
         return self.png.meaning
 
 
@@ -115,18 +121,20 @@ class Gallery:
 
     def _list(self, source: Path) -> Listing:
         name, module = source.stem, ast.parse(source.read_bytes(), source)
-        caption, place = ast.get_docstring(module), _place(module)
-        if not caption or place is None:
+        title, _, caption = (ast.get_docstring(module) or "").partition("\n\n")
+        place = _place(module)
+        if not caption or "\n" in title or place is None:
             raise ValueError(
-                f"{source} needs a docstring, which is its caption, and "
-                "`FIGURE = Figure(place=NUMBER, ...)`."
+                f"{source} needs a docstring (a title on one line, an empty line and a caption) "
+                "and `FIGURE = Figure(place=NUMBER, ...)`."
             )
+        title, caption = title.removesuffix("."), " ".join(caption.split())
         stem = f"{self.folder}/{name}"
         return Listing(
             name,
             place,
             table=Output(f"{stem}.parquet", f"The table behind the figure `{name}`"),
-            png=Png(f"{stem}.png", " ".join(caption.split()), self.category, self.subcategory),
+            png=Png(f"{stem}.png", caption, title, self.category, self.subcategory),
             pdf=Output(f"{stem}.pdf", f"The figure `{name}`, for print"),
         )
 

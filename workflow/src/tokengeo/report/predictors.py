@@ -9,7 +9,6 @@ from matplotlib.lines import Line2D
 
 from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, nothing_to_draw, panels
 
-TITLE = "Fork predictors on held-out problems"
 BASELINE = "random order"
 _BUDGET = "with a quarter of the tokens"
 # Each measure's axis label, and the column that says in which order it took the swaps.
@@ -35,9 +34,10 @@ def draw_predictors(table: pd.DataFrame, unfair: str = "") -> Drawing:
     """
     if table["forks_per_1000_tokens"].isna().all():
         reason = next(iter(table["note"]), "No swaps.")
-        return nothing_to_draw(TITLE, textwrap.fill(reason, 70))
+        return nothing_to_draw(reason)
     measures = {name: labels for name, labels in MEASURES.items() if name in table}
-    figure, axes = panels(1, len(measures), _title(table.iloc[0]), (3.8, 1.7 + 0.3 * len(table)))
+    figure, axes = panels(1, len(measures), (3.8, 1.3 + 0.3 * len(table)))
+    figure.subtitle = _counts(table.iloc[0])
     places, is_baseline = np.arange(len(table)), table["predictor"] == BASELINE
     is_unfair = table["needs"] == unfair
     colours = np.array([BLUE, GREY, ORANGE])[is_baseline + 2 * is_unfair]
@@ -64,9 +64,9 @@ def draw_predictors(table: pd.DataFrame, unfair: str = "") -> Drawing:
     return figure
 
 
-def _title(run: "pd.Series[Any]") -> str:
+def _counts(run: "pd.Series[Any]") -> str:
     ranked = f"{run['steps']:,} sampled steps" if "steps" in run else f"{run['swaps']:,} swaps"
     counts = f"{run['forks']:,} forks among {ranked} of {run['problems']:,} problems."
     if "undecided" in run:
         counts += f" {run['undecided']:,} other steps could still be large forks."
-    return f"{TITLE}, with 95% intervals\n{counts}\n{run['note']}".strip()
+    return f"{counts} {run['note']}".strip()

@@ -11,15 +11,23 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from tokengeo.store.files import replacing
 
-Drawing = Figure  # `report.figure.Figure` is the declaration
 _PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PINK, BROWN = _PALETTE[:6]
 GREY = _PALETTE[7]
 DOTS = {"s": 12, "linewidth": 0, "alpha": 0.7, "rasterized": True}
+_PAD = 0.08  # inches round each line of a heading
+
+
+class Drawing(Figure):
+    """A figure's panels, which `add_heading` completes. `report.figure.Figure` declares one."""
+
+    subtitle = ""  # what depends on the data, such as counts
 
 
 def use_style() -> None:
@@ -29,21 +37,20 @@ def use_style() -> None:
 
 
 def panels(
-    rows: int, columns: int, title: str, size: tuple[float, float] = (5.0, 3.6), share: bool = False
+    rows: int, columns: int, size: tuple[float, float] = (5.0, 3.6), share: bool = False
 ) -> tuple[Drawing, NDArray[np.object_]]:
     """A grid of panels, each of `size` inches. With `share`, they have the same axes."""
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.4), layout="constrained")
+    figure = Drawing(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     FigureCanvasAgg(figure)  # or every measurement of text allocates a new renderer
-    figure.suptitle(title)
     return figure, figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share)
 
 
 def panel_per(
-    table: pd.DataFrame, column: str, title: str, size: tuple[float, float] = (5.0, 3.6)
+    table: pd.DataFrame, column: str, size: tuple[float, float] = (5.0, 3.6)
 ) -> tuple[Drawing, Iterator[tuple[str, pd.DataFrame, Axes]]]:
     """A row of panels, one for each value of `column` in order of appearance."""
     groups = table.groupby(column, sort=False)
-    figure, axes = panels(1, groups.ngroups, title, size)
+    figure, axes = panels(1, groups.ngroups, size)
     return figure, ((str(key), part, ax) for (key, part), ax in zip(groups, axes[0], strict=True))
 
 
@@ -53,12 +60,40 @@ def legend_below(figure: Drawing, ax: Axes, columns: int) -> None:
     figure.legend(handles, labels, loc="outside lower center", ncol=columns, frameon=False)
 
 
-def nothing_to_draw(title: str, reason: str) -> Drawing:
+def nothing_to_draw(reason: str) -> Drawing:
     """Stands in for a figure whose table has no rows, and says why."""
-    figure, axes = panels(1, 1, textwrap.fill(title, 64), (7, 1))
-    axes[0, 0].text(0.5, 0.5, reason, ha="center", va="center")
+    figure, axes = panels(1, 1, (7, 1))
+    _wrap(axes[0, 0].text(0.5, 0.5, reason, ha="center", va="center", parse_math=False), figure)
     axes[0, 0].set_axis_off()
     return figure
+
+
+def add_heading(figure: Drawing, title: str, model: str) -> None:
+    """Make the figure taller, and write its title, its model's name and its subtitle there."""
+    width, of_panels = figure.get_size_inches()
+    lines = (
+        (figure.subtitle, {"size": 10, "color": "0.3"}),
+        (model and f"Model: {model}", {"size": 11}),
+        (title, {"size": 13, "weight": "bold"}),
+    )
+    height = of_panels
+    for words, style in lines:
+        if words:
+            in_inches = {"transform": figure.dpi_scale_trans, "ha": "center", "va": "bottom"}
+            text = figure.text(width / 2, height, words, style, parse_math=False, **in_inches)
+            _wrap(text, figure)
+            height += text.get_window_extent().height / figure.dpi + _PAD
+    figure.set_figheight(height)
+    figure.set_layout_engine(ConstrainedLayoutEngine(rect=(0, 0, 1, (of_panels - _PAD) / height)))
+
+
+def _wrap(text: Text, figure: Drawing) -> None:
+    """To the figure's width. Matplotlib's own `wrap` breaks no long word, and reads formulas."""
+    words, room = text.get_text(), figure.bbox.width - 4 * _PAD * figure.dpi
+    letters = len(words)
+    while (width := text.get_window_extent().width) > room:
+        letters = int(letters * room / width)
+        text.set_text(textwrap.fill(words, letters))
 
 
 def save(figure: Drawing, path: Path, dpi: int) -> None:

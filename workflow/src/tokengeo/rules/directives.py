@@ -78,7 +78,8 @@ class Directives:
         path = f"{self._run}/{output.path}"
         if isinstance(output, Png):
             placement = {"category": output.category, "subcategory": output.subcategory}
-            return report(path, caption=output.caption_file(), **placement)
+            labels = {"Figure": output.title}
+            return report(path, caption=output.caption_file(), labels=labels, **placement)
         return directory(path) if is_folder(Path(path)) else path
 
 

@@ -31,13 +31,11 @@ GROUP_COLOURS = {
 PIECES = list(map(chess.piece_name, chess.PIECE_TYPES))
 
 
-def per_charge_mode(
-    table: pd.DataFrame, title: str, panel: Callable[[Axes, pd.DataFrame], None]
-) -> Drawing:
+def per_charge_mode(table: pd.DataFrame, panel: Callable[[Axes, pd.DataFrame], None]) -> Drawing:
     """The same panel for each charge mode, side by side."""
     if table.empty:
-        return nothing_to_draw(title, NO_POINTS)
-    figure, parts = panel_per(table, "charge_mode", title, (5, 4))
+        return nothing_to_draw(NO_POINTS)
+    figure, parts = panel_per(table, "charge_mode", (5, 4))
     for mode, part, ax in parts:
         panel(ax, part)
         ax.set_title(f"{mode} charge")

@@ -1,5 +1,9 @@
-"""How often the prompt names the letter whose probe was added. Raw additions keep the probes'
-unequal lengths.
+"""Does adding a letter's probe make the model name that letter?
+
+Another letter's first-letter probe is added to a token's embedding, and the model is asked how the
+token starts. Left: how often it names the added letter, by the size of the addition, beside a
+random direction. Right: the same for each letter. The probes are added either at their own unequal
+lengths or all at one length.
 """
 
 import pandas as pd
@@ -25,7 +29,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 2, "Adding another letter's probe", (5.8, 3.8))
+    figure, axes = panels(1, 2, (5.8, 3.8))
     by_size, by_letter = axes[0]
     edit_lines(by_size, table, "amount", "installed")
     by_size.set(

@@ -1,5 +1,8 @@
-"""Tokens by whether the probes and the two-shot prompt name their first letter. Training tokens are
-included, as in the post.
+"""Who knows the first letter: the probes or the model?
+
+Counts of tokens, by whether the probes read their first letter rightly and whether the model names
+it when asked, after two examples. The probes' letter is the one nearest by cosine (left) or with
+the greatest output (right). Training tokens are included, as in the post.
 """
 
 import pandas as pd
@@ -26,7 +29,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 2, "First letter: the probes against the prompt", (3.8, 3))
+    figure, axes = panels(1, 2, (3.8, 3))
     for ax, rule in zip(axes[0], ("cosine", "logit"), strict=True):
         two_by_two(ax, table[f"by_{rule}"], table["said"], ["right", "wrong"])
         ax.set(xlabel="prompt", ylabel=f"probes, {rule} rule")

@@ -1,5 +1,8 @@
-"""Tokens that start out right, by the least k at which they go wrong and the letter that they
-switch to. The prompt is tried on a coarse grid of k, and the probes in steps of 0.1 up to 10.
+"""How much pushback it takes to lose the first letter.
+
+Tokens that start out right, by the least k at which they go wrong, and coloured by the letter that
+is then given. The model is asked at a few values of k, and the probes are read in steps of 0.1 up
+to 10.
 """
 
 import numpy as np
@@ -38,7 +41,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 2, "The least k at which a right prediction goes wrong", (5.6, 3.8))
+    figure, axes = panels(1, 2, (5.6, 3.8))
     kinds = {
         "2": "letter 2",
         "3": "letter 3",

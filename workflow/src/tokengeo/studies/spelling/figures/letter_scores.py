@@ -1,5 +1,9 @@
-"""Each letter's probes. Left: held-out words, with positives and negatives weighted equally, so
-that guessing scores about 0.5. Right: every token, training ones included, as the post scores them.
+"""How well probes read each letter from an embedding.
+
+Linear probes, beside a small neural network and beside linear probes on random embeddings. The
+score, F1, is 1 if a probe finds every token with the letter and no other. Left: held-out words,
+where tokens with and without the letter count equally, so that guessing scores about 0.5. Right:
+every token, training ones included, as the post scores them.
 """
 
 import pandas as pd
@@ -17,7 +21,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(2, 2, "Letter probes beside probes on random embeddings", (6.2, 3.1))
+    figure, axes = panels(2, 2, (6.2, 3.1))
     views = [("held_out", "balanced_f1", "held out, balanced F1"), ("all", "f1", "all tokens, F1")]
     for row, (name, title) in zip(axes, PROPERTY_TITLES.items(), strict=True):
         for ax, (scope, measure, label) in zip(row, views, strict=True):

@@ -1,4 +1,10 @@
-"""Cosine between sentence embeddings of a word's edited and unedited definitions."""
+"""Does an edited word keep its meaning?
+
+The model defines a word before and after its embedding is edited. Similarity is the cosine between
+sentence embeddings of the two definitions: 1 if they are the same, and at the dotted line no closer
+than another word's. Left: pushback. Middle: adding another letter's probe. Right: all edits, by how
+far from the centroid they leave the embedding.
+"""
 
 import pandas as pd
 
@@ -20,7 +26,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 3, "Similarity of a definition to the unedited one", (4.3, 4))
+    figure, axes = panels(1, 3, (4.3, 4))
     pushed, added, by_distance = axes[0]
     edit_lines(pushed, table[table["edit"].str.contains("pushback")], "amount", "similarity")
     pushed.set(xlabel="k", xscale="log", ylabel="mean similarity")

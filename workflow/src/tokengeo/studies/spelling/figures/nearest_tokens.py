@@ -1,5 +1,8 @@
-"""With tokens ranked by cosine to a letter's probe, how many begin with that letter before the
-first that does not. Training tokens are included, as in the post.
+"""Do the tokens nearest a letter's probe begin with it?
+
+Tokens are ranked by their cosine to a letter's first-letter probe. Blue: how many begin with that
+letter before the first that does not. Grey: all that begin with it, which a perfect probe would
+reach. Training tokens are included, as in the post.
 """
 
 import numpy as np
@@ -42,7 +45,7 @@ def nearest_tokens(roman: pd.DataFrame, similarity: Vectors) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, "Tokens nearest each first-letter probe", (8, 3.4))
+    figure, axes = panels(1, 1, (8, 3.4))
     names = {"tokens": "tokens that begin with the letter", "run_length": "unbroken run of nearest"}
     long = table.rename(columns=names).melt("letter", list(names.values()))
     sns.barplot(long, x="letter", y="value", hue="variable", palette=[GREY, BLUE], ax=axes[0, 0])

@@ -1,5 +1,8 @@
-"""The two-shot yes/no prompt, with the probabilities of all spellings of yes and of no pooled. Half
-of the letters asked about are present.
+"""Can the model say whether a token contains a letter?
+
+Counts of its answers to a yes/no prompt with two examples. It says yes if all spellings of yes
+together are likelier than those of no. Half of the letters asked about are present, so guessing
+gets half right.
 """
 
 import pandas as pd
@@ -20,7 +23,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, "Does the token contain the letter?", (4.4, 3))
+    figure, axes = panels(1, 1, (4.4, 3))
     two_by_two(axes[0, 0], table["present"], table["says_yes"], ["yes", "no"])
     axes[0, 0].set(xlabel="the model's answer", ylabel="truth")
     return figure

@@ -1,5 +1,7 @@
-"""The post's appendix A. Lengths depend on the optimiser and its penalty, so only their order
-compares with the post.
+"""The length of each letter's probe.
+
+The post's appendix A: the length of each linear probe's weight vector. Lengths depend on the
+optimiser and its penalty, so only their order compares with the post.
 """
 
 import pandas as pd
@@ -18,7 +20,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, parts = panel_per(table, "property", "Lengths of the probes' weight vectors", (6, 3))
+    figure, parts = panel_per(table, "property", (6, 3))
     for name, part, ax in parts:
         sns.barplot(
             part.sort_values("norm", ascending=False), x="label", y="norm", color=BLUE, ax=ax

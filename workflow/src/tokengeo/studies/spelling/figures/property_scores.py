@@ -1,5 +1,8 @@
-"""Linear probes for other properties of a token, beside the same probes on random embeddings. First
-phonemes come from CMUdict, for the tokens that it lists.
+"""What else probes read from an embedding.
+
+Linear probes for other properties of a token, beside the same probes on random embeddings. Each dot
+is one class, such as the tokens that end in E, and the dotted line is chance. First phonemes come
+from the pronouncing dictionary CMUdict, for the tokens that it lists.
 """
 
 import pandas as pd
@@ -17,7 +20,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, "Further properties: one point per class", (7.5, 5))
+    figure, axes = panels(1, 1, (7.5, 5))
     held_out, ax = table[table["tokens"] == "held_out"], axes[0, 0]
     sns.stripplot(
         held_out,

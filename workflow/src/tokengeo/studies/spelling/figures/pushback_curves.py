@@ -1,5 +1,9 @@
-"""Pushback beside controls that move the embedding equally far, and beside LEACE, which erases all
-linear information about the first letter. The probes use the cosine rule.
+"""Does pushback make the first letter go wrong?
+
+The share of tokens that get a wrong first letter as their embedding is pushed back from that
+letter's probe. Left: the model is asked. Right: the probes read it, by the cosine rule. The two
+controls move the embedding equally far in another direction. The dotted line is LEACE, which erases
+all linear information about the first letter. The upper axis gives the same move in class gaps.
 """
 
 import numpy as np
@@ -45,7 +49,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, parts = panel_per(table, "method", "Wrong first letters under pushback", (5.6, 4.2))
+    figure, parts = panel_per(table, "method", (5.6, 4.2))
     for method, part, ax in parts:
         edit_lines(ax, part, "k", "wrong", markers=method == "prompt")
         erased = part.loc[part["edit"] == "leace", "wrong"].iloc[0]

@@ -1,5 +1,7 @@
-"""The letter that the prompt names as a token's embedding is pushed back from its first-letter
-probe. A dot is an output that is not a letter.
+"""The first letter that the model names under pushback.
+
+Each row is a token, whose embedding is pushed further back from its first-letter probe from left to
+right. Blue is the right letter and orange a wrong one. A dot is an output that is not a letter.
 """
 
 import numpy as np
@@ -35,7 +37,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, "The prompt's first letter under pushback (blue: right)", (7, 6))
+    figure, axes = panels(1, 1, (7, 6))
     table = table.assign(text=table["text"].map(literal), k=table["k"].map("{:g}".format))
     said = table.pivot_table("said", "text", "k", aggfunc="first", sort=False)
     right = table.pivot_table("right", "text", "k", aggfunc="first", sort=False)

@@ -1,5 +1,7 @@
-"""Distances of all embeddings to their mean. The post finds a thin shell for GPT-J: mean 1.0028,
-range 0.0617 to 1.3086.
+"""Do the embeddings lie in a thin shell?
+
+Each token embedding's distance to the centroid, the mean of them all. A narrow peak is a shell. The
+post finds one for GPT-J: mean 1.0028, range 0.0617 to 1.3086.
 """
 
 import pandas as pd
@@ -21,7 +23,8 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, f"The {len(table):,} embeddings round their centroid", (6.4, 3.4))
+    figure, axes = panels(1, 1, (6.4, 3.4))
+    figure.subtitle = f"{len(table):,} tokens"
     sns.histplot(table, x="distance", bins=80, element="step", ax=axes[0, 0])
     axes[0, 0].set(xlabel="distance to the centroid", ylabel="tokens", yscale="log")
     return figure

@@ -1,5 +1,8 @@
-"""Spellings that a two-shot prompt gives at least 2% probability, with up to five letters at each
-step. A square ends a spelling.
+"""How the model spells a token, letter by letter.
+
+Each path from the left is a spelling to which the model, after two examples, gives at least 2%
+probability. A thicker line is likelier, and a square ends a spelling. Up to five letters are
+followed at each step.
 """
 
 import numpy as np
@@ -16,11 +19,10 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Spelling trees: a line's width is its path's probability"
     if table.empty:
-        return nothing_to_draw(title, "No spelling is likely enough to draw.")
+        return nothing_to_draw("No spelling is likely enough to draw.")
     groups = table.groupby("text", sort=False)
-    figure, axes = panels(groups.ngroups, 1, title, (8, 2.6))
+    figure, axes = panels(groups.ngroups, 1, (8, 2.6))
     for (text, tree), ax in zip(groups, axes[:, 0], strict=True):
         chances = dict(zip(tree["path"], tree["probability"], strict=True))
         leaves = sorted(p for p in chances if not any(other[:-1] == p for other in chances))

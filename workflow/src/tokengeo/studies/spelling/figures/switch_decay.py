@@ -1,6 +1,9 @@
-"""Tokens with five or more letters, all distinct, at their first switch. Left: of the switches to
-a letter of the token, the share at each place, beside a geometric decay fitted within each token's
-length. Right: all answers at that k, when a further letter's direction is erased.
+"""Which letter replaces the first in a long token?
+
+Tokens with five or more letters, all distinct, at their first switch. Left: where in the token the
+newly named letter stands, beside a fit in which each place gets a fixed fraction of the share of
+the one before. Right: all answers at that k, and how they move when the second letter's direction
+is erased too. The control moves as far along the fourth letter's.
 """
 
 import numpy as np
@@ -14,7 +17,6 @@ from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
 from tokengeo.studies.spelling.places import Choices, Floats, named_places
 from tokengeo.studies.spelling.switches import LAST_PLACE
 
-TITLE = "Where the switches of long tokens go"
 PLACES = np.arange(LAST_PLACE + 1)
 LABELS = ["other", *map(str, PLACES[1:-1]), f"{LAST_PLACE}+"]
 BARS = {
@@ -61,8 +63,8 @@ def draw(table: pd.DataFrame) -> Drawing:
     within = pushed.dropna(subset=["uniform"])
     count, switches = within["tokens"].sum(), pushed["tokens"].sum()
     if not count:
-        return nothing_to_draw(TITLE, "No long token switched to one of its own letters.")
-    figure, ((decay, erased),) = panels(1, 2, TITLE)
+        return nothing_to_draw("No long token switched to one of its own letters.")
+    figure, ((decay, erased),) = panels(1, 2)
     fit = f"fitted, ratio {within['ratio'].iloc[0]:.2f}"
     decay.bar(within["place"], within["tokens"] / count, color=BLUE, label="observed")
     decay.plot(within["place"], within["fitted"] / count, "o-", color="0.15", label=fit)

@@ -1,6 +1,9 @@
-"""Where the wrongly named letter first occurs in the token. The control shuffles the same
-predictions among tokens with the same first letter; in a small sample many tokens can only keep
-their own, which pulls it towards the observed shares.
+"""Which letter is named in place of the first?
+
+Where in the token the wrong letter first occurs, for the model when asked (top) and for the probes
+(bottom). The post finds that it is mostly the second. The diamonds are the control: the same
+answers shuffled among tokens with the same first letter. In a small sample many tokens can only
+keep their own, which pulls the control towards the bars.
 """
 
 import numpy as np
@@ -39,8 +42,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 def draw(table: pd.DataFrame) -> Drawing:
     moments = table["moment"].unique().tolist()
-    title = "The place in the token of the wrongly named letter"
-    figure, axes = panels(2, len(moments), title, (3.4, 3.1), share=True)
+    figure, axes = panels(2, len(moments), (3.4, 3.1), share=True)
     for method, row in zip(table["method"].unique(), axes, strict=True):
         for moment, ax in zip(moments, row, strict=True):
             part = table[(table["method"] == method) & (table["moment"] == moment)]

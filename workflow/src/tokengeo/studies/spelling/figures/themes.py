@@ -1,5 +1,8 @@
-"""The six themes that the post finds in GPT-J's definitions, matched by patterns. The count of
-definitions is in brackets. Another model may have other stock phrases: see its commonest openings.
+"""How often a definition falls back on a stock theme.
+
+The share of definitions that match each of the six vague themes that the post finds in GPT-J's.
+Each row is a group of tokens, or an edit and its size, with its count of definitions in brackets.
+Another model may have other stock phrases: see its commonest openings.
 """
 
 import pandas as pd
@@ -30,8 +33,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Share of definitions with each of the post's stock themes"
-    figure, axes = panels(1, 1, title, (8, 1.4 + 0.24 * len(table)))
+    figure, axes = panels(1, 1, (8, 1.4 + 0.24 * len(table)))
     names = table["kind"] + " (" + table["definitions"].astype(str) + ")"
     shares = table[[*THEMES, "any_theme"]].set_index(names).rename(columns={"any_theme": "any"})
     sns.heatmap(

@@ -1,5 +1,8 @@
-"""Example tokens against the 26 first-letter probes, with their biases folded in, before and after
-their own letter's direction is projected out.
+"""A token's cosine with each first-letter probe.
+
+Example tokens against the 26 first-letter probes, before and after their own first letter's
+direction is removed. By the cosine rule, the tallest bar is the letter that the probes read. Each
+probe's bias is folded into its weights.
 """
 
 import pandas as pd
@@ -37,11 +40,10 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "A token's cosine with each first-letter probe"
     if table.empty:
-        return nothing_to_draw(title, "None of spelling.examples is one all-Roman token.")
+        return nothing_to_draw("None of spelling.examples is one all-Roman token.")
     groups = table.groupby("text", sort=False)
-    figure, axes = panels(groups.ngroups, 1, title, (8, 2.2))
+    figure, axes = panels(groups.ngroups, 1, (8, 2.2))
     for (text, part), ax in zip(groups, axes[:, 0], strict=True):
         named = part.assign(k=part["k"].map({0: "as it is", 1: "projected (k = 1)"}))
         sns.barplot(named, x="letter", y="cosine", hue="k", legend=ax is axes[0, 0], ax=ax)

@@ -1,6 +1,8 @@
-"""Each line follows one edit from none (top left) to its largest size; the three smallest sizes are
-labelled. A clean edit would reach the top right. The words were chosen, as in the post, because
-pushback changes their letter, which favours pushback here.
+"""Can an edit change the letter and keep the meaning?
+
+Each line follows one edit from none (top left) to its largest size. An edit that changed only the
+letter would reach the top right. The words were chosen, as in the post, because pushback changes
+their letter, which favours pushback here.
 """
 
 import pandas as pd
@@ -30,7 +32,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, "Changing the letter against keeping the meaning", (8.4, 4.6))
+    figure, axes = panels(1, 1, (8.4, 4.6))
     ax = axes[0, 0]
     for edit, style in EDIT_STYLES.items():
         if edit in table["edit"].to_numpy():

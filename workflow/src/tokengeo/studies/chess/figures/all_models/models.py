@@ -1,5 +1,9 @@
-"""The paper's figure 9: one column per model. From the top: coupling maxima, principal components,
-the ears' files, greedy against branch, coupling by piece, and Δq against Δy.
+"""The models side by side.
+
+The paper's figure 9, with a column for each model. From the top: each q's strongest coupling to an
+active and to a bulk probe; q's first two principal components; the board files that the two ears
+couple to; branch q against greedy q; coupling by piece; and Δq against Δy. Each model's own figures
+explain these rows.
 """
 
 import pandas as pd
@@ -21,11 +25,10 @@ from tokengeo.studies.chess.figures.panels import (
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "The models side by side"
     if table.empty:
-        return nothing_to_draw(title, NO_POINTS)
+        return nothing_to_draw(NO_POINTS)
     groups = table.groupby("model", sort=False)
-    figure, axes = panels(6, groups.ngroups, title, (5.4, 2.9))
+    figure, axes = panels(6, groups.ngroups, (5.4, 2.9))
     for (model, part), column in zip(groups, axes.T, strict=True):
         vectors, ears, pieces = (
             part[part["table"] == name] for name in ("q_pca3", "ear_files", "piece_couplings")

@@ -1,6 +1,10 @@
-"""The paper's figure 10, with further controls. The shared rotation has one angle everywhere; the
-other random ones have the holonomy's at each point. One inside span(z, v1, v2) shares the
-holonomy's dependence on the token pair.
+"""What other rotations draw in the holonomy's place.
+
+The paper's figure 10, with further controls. Each panel shows q's first two principal components
+under one rotation, and the share of the variance that they hold. A pattern that other rotations
+give too does not need the holonomy. The shared rotation has one angle everywhere; the other random
+ones have the holonomy's at each point. One inside span(z, v1, v2) depends on the token pair as the
+holonomy does.
 """
 
 from functools import partial

@@ -1,5 +1,8 @@
-"""The paper's figure 6: the file of each vector's most coupled probe, by ear. These intervals treat
-vectors as independent, which they are not, and any probes differ between two directions: see C5.
+"""Do the two ears point to different files of the board?
+
+The paper's figure 6. For the vectors of each ear, the share whose most coupled probe is for a
+square on each file, a to h. The 95% intervals treat vectors as independent, which they are not, and
+any two directions favour different probes. C5 allows for both.
 """
 
 import pandas as pd
@@ -11,11 +14,10 @@ from tokengeo.studies.chess.figures.panels import ear_panel
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Board files of the two ears, with 95% flat-prior intervals"
     if table.empty:
-        return nothing_to_draw(title, "No ears were found.")
+        return nothing_to_draw("No ears were found.")
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(modes.ngroups, 2, title)
+    figure, axes = panels(modes.ngroups, 2)
     for (mode, part), row in zip(modes, axes, strict=True):
         for residual, ax in zip(("greedy", "branch"), row, strict=True):
             ear_panel(ax, part[part["residual"] == residual])

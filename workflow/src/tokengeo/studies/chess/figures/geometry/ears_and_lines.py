@@ -1,6 +1,9 @@
-"""Left: the paper's figures 5c and 7a, with the ears and lines that a fixed rule finds. Right: each
-point keeps its two tokens and their probabilities, and takes its hidden states from another game
-with the same two tokens. If the two sides look alike, the tokens draw the picture, not a board.
+"""Do two tokens draw q's ears and lines?
+
+Left: the paper's figures 5c and 7a. Each mark is the q of a significant swap, coloured by its token
+pair, and a fixed rule finds any ears and lines. Right: each mark keeps its two tokens and their
+probabilities, but takes its hidden states from another game with the same two tokens. If the two
+sides look alike, the tokens draw the picture, not a board.
 """
 
 from functools import partial

@@ -1,5 +1,8 @@
-"""The paper's figure 8a: each point's mean coupling for its greedy and its branch q. C6 tests
-whether the line points lie above the diagonal.
+"""Does the branch's q couple more than the greedy one's?
+
+The paper's figure 8a. Each dot is a significant swap: the mean coupling to all probes of its branch
+q, against that of its greedy q. On the dotted line the two are equal. C6 tests whether the line
+points lie above it.
 """
 
 from functools import partial
@@ -8,6 +11,5 @@ from tokengeo.report.figure import Figure
 from tokengeo.studies.chess.claims.outputs import GREEDY_BRANCH
 from tokengeo.studies.chess.figures.panels import greedy_branch_panel, per_charge_mode
 
-TITLE = "Mean coupling to all probes (dotted: equal)"
-draw = partial(per_charge_mode, title=TITLE, panel=greedy_branch_panel)
+draw = partial(per_charge_mode, panel=greedy_branch_panel)
 FIGURE: Figure[None] = Figure(place=110, table=GREEDY_BRANCH, draw=draw)

@@ -1,6 +1,8 @@
-"""The paper's figure 8b: how the branch-minus-greedy difference of q couples to each piece's
-probes. Mine is the side to move. C7 measures a rise or a fall with the piece's value, at the line
-points.
+"""Does the change in q couple more to valuable pieces?
+
+The paper's figure 8b. The mean coupling of Δq, the branch-minus-greedy difference of q, to each
+piece's probes, with 95% intervals over games and probes. "Mine" is the side to move. C7 measures a
+rise or a fall with the piece's value, at the line points.
 """
 
 import pandas as pd
@@ -14,11 +16,10 @@ OF_LINE_POINTS = {"line_coupling": "coupling", "line_low": "low", "line_high": "
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Coupling of Δq by piece, with 95% intervals over games and probes"
     if table.empty:
-        return nothing_to_draw(title, NO_POINTS)
+        return nothing_to_draw(NO_POINTS)
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(modes.ngroups, 2, title)
+    figure, axes = panels(modes.ngroups, 2)
     for (mode, part), (left, right) in zip(modes, axes, strict=True):
         on_lines = part[["owner", "piece", *OF_LINE_POINTS]].rename(columns=OF_LINE_POINTS)
         if on_lines["coupling"].notna().any():

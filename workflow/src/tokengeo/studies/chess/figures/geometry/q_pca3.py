@@ -1,5 +1,8 @@
-"""The paper's figure 7a. Ears and lines come from a fixed rule, unless the config gives regions,
-and there may be none. The axes are in units of the largest rotation angle.
+"""The ears and lines of q in three dimensions.
+
+The paper's figure 7a: each q on its first three principal components. Ears and lines come from a
+fixed rule, unless the config gives regions, and there may be none. The axes are in units of the
+largest rotation angle.
 """
 
 import pandas as pd
@@ -13,10 +16,9 @@ from tokengeo.studies.chess.figures.panels import GROUP_COLOURS, NO_POINTS, grou
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Three principal components of q, with its ears and lines"
     if table.empty:
-        return nothing_to_draw(title, NO_POINTS)
-    figure, parts = panel_per(table, "charge_mode", title, (5.4, 5))
+        return nothing_to_draw(NO_POINTS)
+    figure, parts = panel_per(table, "charge_mode", (5.4, 5))
     for mode, part, flat in parts:
         ax = figure.add_subplot(flat.get_subplotspec(), projection="3d")
         flat.remove()

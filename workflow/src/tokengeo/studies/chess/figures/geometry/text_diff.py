@@ -1,5 +1,7 @@
-"""The paper's figure 1, for the significant swap with the likeliest runner-up. The two moves that
-were compared are in parentheses at the end.
+"""One swapped token, and the text that follows.
+
+The paper's figure 1: the greedy completion and the branch, merged word by word, for the significant
+swap with the likeliest runner-up. The two moves that were compared are in parentheses at the end.
 """
 
 import pandas as pd
@@ -12,9 +14,8 @@ LINE_LETTERS = 88
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "One swap: [-greedy only-] and {+branch only+}"
     if table.empty:
-        return nothing_to_draw(title, "No significant swap.")
+        return nothing_to_draw("No significant swap.")
     runs = table.groupby((table["side"] != table["side"].shift()).cumsum())
     marks = {"both": ("{}", "0.15"), "greedy": ("[-{}-]", ORANGE), "branch": ("{{+{}+}}", BLUE)}
     placed, line, column = [], 0, 0
@@ -26,7 +27,8 @@ def draw(table: pd.DataFrame) -> Drawing:
                 line, column = line + 1, 0
             placed.append((column, line, word, colour))
             column += len(word) + 1
-    figure, axes = panels(1, 1, title, (8, 0.24 * (line + 2)))
+    figure, axes = panels(1, 1, (8, 0.24 * (line + 2)))
+    figure.subtitle = "[-greedy completion only-] and {+branch only+}"
     for x, y, word, colour in placed:
         axes[0, 0].text(
             x, y, word, color=colour, family="monospace", size=10, parse_math=False, va="top"

@@ -1,6 +1,9 @@
-"""Beside C11: how well each predictor tells, on held-out games, which swaps change the move, and
-how many such swaps it finds if swaps are tried in its order until a quarter of the branch tokens
-are spent. The dotted line is random order. Intervals resample whole games.
+"""What predicts that a swap changes the move?
+
+Each row is a way to rank the swaps of held-out games. Left: how well it puts significant swaps
+before the others. Middle and right: how many it finds if swaps are tried in its order until a
+quarter of the branches' tokens are spent. Further right is better, and the dotted line is random
+order. The 95% intervals resample whole games. C11 tests whether the geometry adds anything.
 """
 
 from tokengeo.forks.claims.outputs import predictors_of

@@ -1,4 +1,7 @@
-"""Distinct games that give each label a positive example, by split. A label with too few training
+"""How many games have each piece on each square.
+
+Each probe is for one piece on one square, and needs games in which that piece stands there. The
+dots count them, apart for the games that train, validate and test it. A probe with too few training
 or test games stays untrained and is left out of couplings.
 """
 
@@ -12,7 +15,7 @@ from tokengeo.studies.chess.outputs import COVERAGE
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, parts = panel_per(table, "negatives", "Games with a positive example, per label")
+    figure, parts = panel_per(table, "negatives")
     for negatives, part, ax in parts:
         ordered = part.sort_values(["train_games", "test_games"], ascending=False)
         ordered = ordered.assign(place=np.arange(1, len(part) + 1))

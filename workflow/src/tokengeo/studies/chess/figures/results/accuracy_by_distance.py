@@ -1,6 +1,9 @@
-"""How well the probes read the board from the greedy token of each swap, significant or not, by
-its distance from the prompt. Intervals are 95%, over games. Dashed lines are the same probes on
-the pool's test games. Couplings mean little where the probes are near chance, 0.5.
+"""Do the probes still read the board as the model writes?
+
+The probes are trained at the end of the prompt, but q is taken within the completion. This is their
+accuracy at the greedy token of each swap, significant or not, with 95% intervals over games. Dashed
+lines are their accuracy at the end of the prompt, on held-out games. Couplings mean little where
+the probes are near chance, the dotted line.
 """
 
 import numpy as np
@@ -68,10 +71,9 @@ def rows(results: ChessResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Probe accuracy by distance into the completion"
     if table["accuracy"].isna().all():
-        return nothing_to_draw(title, "No probe meets both of its classes among the swaps.")
-    figure, axes = panels(1, 1, title, (6.4, 3.8))
+        return nothing_to_draw("No probe meets both of its classes among the swaps.")
+    figure, axes = panels(1, 1, (6.4, 3.8))
     ax = axes[0, 0]
     for negatives, colour, offset in zip(NEGATIVES, (BLUE, ORANGE), (-0.05, 0.05), strict=True):
         bins = table[table["negatives"] == negatives]

@@ -1,5 +1,8 @@
-"""The paper's figure 5a: couplings between q and every trained probe, split by whether the probe's
-label is true on the board (active) or not (bulk).
+"""Does q couple more to the pieces that are on the board?
+
+The paper's figure 5a: the couplings between each q and every trained probe. A probe is active if
+its piece really stands on its square, and the others are the bulk. If q pointed at the board, the
+active curve would lie to the right. The right panel shows the strongest couplings more clearly.
 """
 
 import numpy as np
@@ -53,15 +56,14 @@ def histogram(couplings: Float[np.ndarray, " coupling"]) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Couplings of q to active and bulk probes"
     table = table[table["count"] > 0]
     if table.empty:
-        return nothing_to_draw(title, NO_POINTS)
+        return nothing_to_draw(NO_POINTS)
     table = table.assign(
         centre=10 ** ((table["log10_from"] + table["log10_to"]) / 2), edge=10 ** table["log10_from"]
     )
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(modes.ngroups, 2, title)
+    figure, axes = panels(modes.ngroups, 2)
     for (mode, part), row in zip(modes, axes, strict=True):
         for ax, x, y in zip(row, ("centre", "edge"), ("density", "survival"), strict=True):
             palette = {"active": BLUE, "bulk": ORANGE}

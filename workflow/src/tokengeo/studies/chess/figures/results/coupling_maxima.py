@@ -1,5 +1,7 @@
-"""The paper's figure 5b: for each q, its coupling to a random bulk probe, to the best active probe
-and to the best bulk probe. There are more bulk probes than active ones, which alone raises their
+"""Each q's most coupled probe.
+
+The paper's figure 5b: for each q, its coupling to a random bulk probe, to the best active probe and
+to the best bulk probe. There are more bulk probes than active ones, which alone raises their
 maximum, so C3 sets each point's own board against other games' boards instead.
 """
 
@@ -60,11 +62,10 @@ def maxima(vectors: Vectors, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Each q's most coupled probe"
     long = table.rename(columns=MAXIMA).melt("charge_mode", list(MAXIMA.values()), "probe").dropna()
     if long.empty:
-        return nothing_to_draw(title, NO_POINTS)
-    figure, parts = panel_per(long, "charge_mode", title)
+        return nothing_to_draw(NO_POINTS)
+    figure, parts = panel_per(long, "charge_mode")
     palette = dict(zip(MAXIMA.values(), (GREY, BLUE, ORANGE), strict=True))
     for mode, part, ax in parts:
         sns.histplot(part, x="value", hue="probe", palette=palette, bins=40, element="step", ax=ax)

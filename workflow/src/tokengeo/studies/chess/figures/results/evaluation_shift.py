@@ -1,5 +1,8 @@
-"""How far Stockfish's evaluation moves when one swapped token changes the recommended move. A mate
-counts as 10,000 centipawns. The paper reports 4.5 ± 1.5.
+"""How far one swapped token moves Stockfish's score.
+
+For each significant swap, the difference between Stockfish's scores of the greedy move and the
+branch's move, on a logarithmic scale: 4.6 is one pawn. A mate counts as 10,000 centipawns. The
+paper reports 4.5 ± 1.5.
 """
 
 import numpy as np
@@ -28,11 +31,10 @@ def rows(results: ChessResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Change in Stockfish's evaluation from one swapped token"
     moved = table.dropna(subset=["log_centipawns"])
     if moved.empty:
-        return nothing_to_draw(title, "No significant swap changed the evaluation.")
-    figure, axes = panels(1, 1, title, (6.4, 3.8))
+        return nothing_to_draw("No significant swap changed the evaluation.")
+    figure, axes = panels(1, 1, (6.4, 3.8))
     ax = axes[0, 0]
     sns.histplot(
         moved.assign(scores=np.where(moved["mate"], "with a mate", "no mate")),

@@ -1,6 +1,8 @@
-"""Accuracy on held-out games for each piece and square; mine is the side to move. Matched negatives
-share a positive's ply and side to move. What a probe gains from random negatives may only be
-knowledge of how far the game has gone.
+"""How well the probes read each piece on each square.
+
+Accuracy on held-out games, where 0.5 is chance and a grey square has no trained probe. "Mine" is
+the side to move. The upper two rows tell positions with the piece from any without it. The lower
+two use matched negatives, from the same ply, so that knowing how far the game has gone is no help.
 """
 
 from itertools import product
@@ -30,8 +32,7 @@ def rows(results: ChessResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Held-out probe accuracy by square (0.5 is chance; grey: untrained)"
-    figure, axes = panels(4, 6, title, (2.05, 2.15))
+    figure, axes = panels(4, 6, (2.05, 2.15))
     boards = table.groupby(["negatives", "owner", "piece"], sort=False)
     kinds = product(("random", "matched"), ("mine", "yours"))
     for (negatives, owner), row in zip(kinds, axes, strict=True):

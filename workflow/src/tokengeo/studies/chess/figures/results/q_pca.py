@@ -1,5 +1,7 @@
-"""The paper's figure 5c: principal components of greedy and branch q together, coloured by each
-vector's strongest coupling. Points that share a token pair tend to line up whatever the board.
+"""The first two principal components of q.
+
+The paper's figure 5c: greedy and branch q together, coloured by each vector's strongest coupling to
+any probe. Points that share a token pair tend to line up whatever the board.
 """
 
 import numpy as np
@@ -53,11 +55,10 @@ def principal_components(q: Float[np.ndarray, "vector n"], seed: int) -> pd.Data
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Principal components of q"
     table = table.dropna(subset=["pc1", "max_coupling"])
     if table.empty:
-        return nothing_to_draw(title, NO_POINTS)
-    figure, parts = panel_per(table, "charge_mode", title, (6.4, 4.4))
+        return nothing_to_draw(NO_POINTS)
+    figure, parts = panel_per(table, "charge_mode", (6.4, 4.4))
     for mode, part, ax in parts:
         sns.scatterplot(
             part.rename(columns={"max_coupling": "best coupling"}).astype({"best coupling": float}),

@@ -1,6 +1,9 @@
-"""The shift in Stockfish's evaluation, for parsed and for forced moves, beside that between two
-random legal moves of the same positions. Any two moves differ by about this much, so the size of
-the shift says little of the model. Pairs with equal scores are left out.
+"""Does a swap move the score more than chance would?
+
+The difference in Stockfish's score between a significant swap's two moves, parsed or forced, beside
+that between two random legal moves of the same positions. A curve further right has larger
+differences. Where the curves agree, the size of the difference says nothing of the model. Pairs
+with equal scores are left out.
 """
 
 import pandas as pd
@@ -29,11 +32,10 @@ def rows(results: ChessResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    title = "Shift in evaluation, beside random moves"
     moved = table.dropna(subset=["log_centipawns"])
     if moved.empty:
-        return nothing_to_draw(title, "No significant swap changed the evaluation.")
-    figure, axes = panels(1, 1, title, (6.4, 3.8))
+        return nothing_to_draw("No significant swap changed the evaluation.")
+    figure, axes = panels(1, 1, (6.4, 3.8))
     ax = axes[0, 0]
     for moves, logs in moved.groupby("moves")["log_centipawns"]:
         label = f"{moves}: mean {logs.mean():.2f}, n = {len(logs)}"

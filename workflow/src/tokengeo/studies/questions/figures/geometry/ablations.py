@@ -1,6 +1,9 @@
-"""Beside Q4: q at the flips, and what other rotations give in the holonomy's place. The shared
-rotation has one angle everywhere; the other random ones have the holonomy's at each point. One
-inside span(z, v1, v2) shares the holonomy's dependence on the token pair.
+"""What other rotations draw in the holonomy's place.
+
+Each panel shows the first two principal components of q at the flips, under one rotation, and the
+share of the variance that they hold. A pattern that other rotations give too does not need the
+holonomy. The shared rotation has one angle everywhere; the other random ones have the holonomy's at
+each point. One inside span(z, v1, v2) depends on the token pair as the holonomy does.
 """
 
 import pandas as pd

@@ -1,9 +1,11 @@
-"""How well a linear probe on each layer predicts the probability of the base's own answer along
-held-out questions. Left: alone, beside position and entropy. Right: what it adds to those two.
-Intervals resample whole questions.
-"""
+"""Do the hidden states tell how sure the answer is?
 
-import textwrap
+A linear probe on each layer predicts, at each step of a held-out question, the chance that sampling
+from there gives the base completion's own answer. Left: the share of the variance that it explains,
+beside plain predictors in grey. Right: what it adds to position and entropy. Go by the right panel,
+since every answer curve ends at 1 and counting tokens alone scores well. The 95% intervals resample
+whole questions.
+"""
 
 import pandas as pd
 
@@ -11,16 +13,15 @@ from tokengeo.report.figure import Figure
 from tokengeo.report.style import BLUE, GREY, Drawing, nothing_to_draw, panels
 from tokengeo.studies.questions.outputs import STATE
 
-TITLE = "The curve, predicted on held-out questions"
 MEASURES = {"r2": "R²", "gain": "R² added to position and entropy"}
 
 
 def draw(table: pd.DataFrame) -> Drawing:
     if table["r2"].isna().all():
-        return nothing_to_draw(TITLE, textwrap.fill(next(iter(table["note"]), "No curves."), 70))
+        return nothing_to_draw(next(iter(table["note"]), "No curves."))
     run = table.iloc[0]
-    title = f"{TITLE}, with 95% intervals\n{run['problems']:,} questions. {run['note']}".strip()
-    figure, axes = panels(1, len(MEASURES), title, (4.6, 1.2 + 0.3 * len(table)))
+    figure, axes = panels(1, len(MEASURES), (4.6, 0.8 + 0.3 * len(table)))
+    figure.subtitle = f"{run['problems']:,} questions. {run['note']}".strip()
     places = range(len(table))
     colours = [GREY if pd.isna(layer) else BLUE for layer in table["layer"]]
     for ax, (measure, label) in zip(axes[0], MEASURES.items(), strict=True):

@@ -1,6 +1,9 @@
-"""Beside Q5. Left: the principal components of q, with the ears and lines that a fixed rule finds.
-Right: each point keeps its two tokens and their probabilities, and takes its hidden states from
-another question with the same two tokens. If the two sides look alike, the tokens draw the picture.
+"""Do two tokens draw q's ears and lines?
+
+Left: the principal components of q. Each mark is the q of a flip, coloured by its token pair, and a
+fixed rule finds any ears and lines. Right: each mark keeps its two tokens and their probabilities,
+but takes its hidden states from another question with the same two tokens. If the two sides look
+alike, the tokens draw the picture.
 """
 
 import pandas as pd

@@ -1,7 +1,10 @@
-"""Beside Q11: how well each predictor tells the confirmed forks of held-out questions from other
-steps, and how many it finds if steps are sampled in its order until a quarter of the tokens are
-spent. Likely alternatives and late steps are confirmed more easily, so the second panel compares
-only steps that were alike in that. The dotted line is random order. Intervals resample questions.
+"""What predicts a fork?
+
+Each row is a way to rank the steps of held-out questions. First panel: how well it puts confirmed
+forks before other steps. Likely alternatives and late steps are confirmed more easily, so the
+second compares only steps that were alike in that. Third and fourth: how many forks it finds if
+steps are sampled in its order until a quarter of the tokens are spent. Further right is better, and
+the dotted line is random order. The 95% intervals resample whole questions.
 """
 
 from functools import partial

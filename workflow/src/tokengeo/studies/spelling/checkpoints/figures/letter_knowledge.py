@@ -1,7 +1,9 @@
-"""What linear probes read from each checkpoint's embedding matrix, on the same held-out words,
-with 95% intervals. Left: the first letter, out of 26, where guessing names the commonest one.
-Right: whether a token holds a letter in any place, with positives and negatives weighted equally.
-The shuffled control deals the same embeddings to other tokens.
+"""What each checkpoint's embeddings hold of letters.
+
+What linear probes read from each checkpoint's embedding matrix, on the same held-out words, with
+95% intervals. Left: the first letter, out of 26, where guessing names the commonest one. Right:
+whether a token has a letter in any place, where tokens with and without it count equally. The
+shuffled control deals the same embeddings to other tokens.
 """
 
 import math
@@ -35,9 +37,8 @@ LINES: tuple[tuple[str, str, dict[str, Any]], ...] = (
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    count = table["held_out_tokens"].iloc[0]
-    title = f"Letter knowledge across checkpoints, on {count:,} held-out tokens"
-    figure, axes = panels(1, 2, title, (5.4, 4.0))
+    figure, axes = panels(1, 2, (5.4, 4.0))
+    figure.subtitle = f"{table['held_out_tokens'].iloc[0]:,} held-out tokens"
     first, presence = axes[0]
     places, labels = pd.factorize(table["checkpoint"])
     has_steps = table["step"].notna().all()
