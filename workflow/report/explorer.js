@@ -1,6 +1,6 @@
 "use strict";
 // Text from a model only ever goes into text nodes, or through `literal` on its way to Plotly.
-const explorers = {}; // each study's script adds a function of its models' data
+const explorers = {}; // each study's script adds a function of its models' shelves
 const byId = (id) => document.getElementById(id);
 const literal = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 
@@ -27,32 +27,39 @@ function choose(select, values, wanted, label = (value) => value) {
   return select.value;
 }
 
-// One study's choices, kept in the query of the page's address. Links to a section change only the
-// fragment, so they keep the choices.
-function addressOf(study) {
-  return {
-    get: (name) => new URLSearchParams(location.search).get(`${study}.${name}`),
-    set(changes, fragment) {
-      const address = new URL(location);
-      for (const [name, value] of Object.entries(changes)) {
-        if (value) address.searchParams.set(`${study}.${name}`, value);
-        else address.searchParams.delete(`${study}.${name}`);
-      }
-      address.hash = fragment;
-      history.replaceState(null, "", address);
-    },
-  };
+// Scrolls so that a button stays under the pointer, however much changes above it.
+async function keepInPlace(element, change) {
+  const before = element.getBoundingClientRect().top;
+  await change();
+  scrollBy(0, element.getBoundingClientRect().top - before);
 }
 
-async function unpack(id) {
-  const binary = atob(byId(id).textContent);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+// One model's data. An entry is unpacked when it is first asked for, and is undefined if the page
+// had no room for it.
+function shelvesOf(packed) {
+  const unpacked = {};
+  const entry = (kind, key) => packed[kind][key] && (unpacked[`${kind} ${key}`] ??= unpack(packed[kind][key]));
+  const withKey = async (kind, key) => [key, await entry(kind, key)];
+  const whole = async (kind) => Object.fromEntries(await Promise.all(Object.keys(packed[kind]).map((key) => withKey(kind, key))));
+  return { entry, whole };
+}
+
+// Calls wait for each other, so that a slow one cannot draw over a later one.
+function oneAtATime(draw) {
+  let last = Promise.resolve();
+  return (...choices) => (last = last.catch(() => {}).then(() => draw(...choices)));
+}
+
 async function startExplorers() {
-  for (const [study, explore] of Object.entries(explorers)) await explore(await unpack(`${study}-data`));
+  for (const [study, explore] of Object.entries(explorers)) {
+    const models = JSON.parse(byId(`${study}-data`).textContent);
+    await explore(new Map(models.map(([model, packed]) => [model, shelvesOf(packed)])));
+  }
   // The explorers have grown since the browser went to the address's target.
   byId(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView();
   document.body.dataset.ready = "true";

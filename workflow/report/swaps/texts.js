@@ -8,15 +8,15 @@ function centreIn(box, element) {
 }
 
 function drawLeftOut(box) {
-  box.replaceChildren(make("i", {}, "To keep the page small, this text is only in the run's tables."));
+  box.replaceChildren(make("i", {}, "The page has no room for this text. It is in the run's tables."));
 }
 
-function drawCompletion(box, problem, swaps, selected, onSelect) {
-  const darkest = Math.max(...problem.blurriness) || 1;
-  box.replaceChildren(...problem.pieces.flatMap((piece, step) => {
+function drawCompletion(box, texts, swaps, selected, onSelect) {
+  const darkest = texts.blurriness.reduce((a, b) => Math.max(a, b), 0) || 1;
+  box.replaceChildren(...texts.pieces.flatMap((piece, step) => {
     const swap = swaps.find((each) => each.step === step);
-    const title = `blurriness ${problem.blurriness[step]}; runner-up ${visible(problem.others[step])}`;
-    const style = `background: rgb(86 180 233 / ${problem.blurriness[step] / darkest})`;
+    const title = `blurriness ${texts.blurriness[step]}; runner-up ${visible(texts.others[step])}`;
+    const style = `background: rgb(86 180 233 / ${texts.blurriness[step] / darkest})`;
     if (!swap) return [make("span", { title, style }, piece)];
     const label = piece.trim() ? piece.replaceAll("\n", "↵") : visible(piece);
     const ariaCurrent = selected?.step === step;
@@ -33,10 +33,10 @@ function drawDiff(box, diff) {
   centreIn(box, box.firstElementChild);
 }
 
-function drawWholeBranch(box, diff, problem, swap) {
+function drawWholeBranch(box, diff, texts, swap) {
   const text = diff.filter(([side]) => side !== "greedy").map(([, words]) => words).join("");
   // Tokens that split a character do not join into the text, so the swap's place may come early.
-  const before = problem.pieces.slice(0, swap.step).join("");
+  const before = texts.pieces.slice(0, swap.step).join("");
   let shared = 0;
   while (shared < before.length && before[shared] === text[shared]) shared++;
   const rest = text.slice(shared);

@@ -12,9 +12,7 @@ work. `python -m tokengeo.cli.glossary` prints this page from `workflow/report/t
 
 def glossary_page() -> str:
     """A section for each topic, and one for the outcomes of a claim."""
-    topics = {
-        topic.name: {term.term: term.meaning for term in topic.terms} for topic in glossary()
-    }
+    topics = {topic.name: {term.term: term.meaning for term in topic.terms} for topic in glossary()}
     sections = [_section(*each) for each in (topics | {"Outcomes of a claim": OUTCOMES}).items()]
     return "\n".join([_INTRODUCTION, *sections])
 

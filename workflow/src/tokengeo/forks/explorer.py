@@ -39,7 +39,7 @@ class ShownSwaps:
             key = self._key(dot)
             dots.setdefault(key, []).append({k: v for k, v in dot.items() if k not in self._keys})
         blurriness = self._job.table(self._outputs.holonomy, [*self._keys, "blurriness"])
-        swaps = self._answers.merge(self._tokens()).merge(blurriness, how="left")
+        swaps = self._answers.merge(self._tokens(), on=self._keys).merge(blurriness, how="left")
         is_plotted = swaps[self._problem].isin(vectors[self._problem])
         for part in (swaps[is_plotted], swaps[~is_plotted]):
             for _, own in part.groupby(self._problem):
@@ -105,7 +105,12 @@ class ShownSwaps:
         key = self._key(swap)
         answers = [swap.pop(f"{side}_{self._outputs.answer}") for side in ("greedy", "branch")]
         problem = swap.pop(self._problem)
-        return swap | {"key": key, "problem": problem, "answers": answers, "dots": dots.get(key, [])}
+        return swap | {
+            "key": key,
+            "problem": problem,
+            "answers": answers,
+            "dots": dots.get(key, []),
+        }
 
 
 def _entries(table: pd.DataFrame) -> list[Entry]:

@@ -15,3 +15,8 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows as JSON objects."""
     rows: list[dict[str, Any]] = json.loads(table.to_json(orient="records"))
     return rows
+
+
+def percent(share: float | None) -> str:
+    """For a sentence."""
+    return "n/a" if share is None else f"{share:.0%}"

@@ -7,8 +7,8 @@ from tokengeo.report.curves.view import draw_curve
 from tokengeo.report.sections import Json, Sections, records_by_model, shelves_by_model
 from tokengeo.report.sources import MODENBACH
 from tokengeo.report.swap_contents import SwapContents, rows_by_model
-from tokengeo.studies.questions.config import STUDY
 from tokengeo.studies.questions import generated
+from tokengeo.studies.questions.config import STUDY
 from tokengeo.studies.questions.galleries import GALLERIES, GEOMETRY
 from tokengeo.studies.questions.outputs import EXPLORER, SUMMARY
 

@@ -6,6 +6,7 @@ from tokengeo.pipeline.job import Job
 from tokengeo.report.sections import Contents, Json, Sections, records_by_model
 from tokengeo.report.shelves import Shelf
 from tokengeo.report.sources import WATKINS_AND_BLOOM
+from tokengeo.report.summaries import percent
 from tokengeo.studies.spelling.analysis.outputs import LOOKUP, SUMMARY
 from tokengeo.studies.spelling.config import STUDY
 from tokengeo.studies.spelling.galleries import CHECKPOINTS, RESULTS
@@ -33,8 +34,8 @@ def read(job: Job, config: Json) -> Contents:
 def _headline(summary: Json) -> str:
     by_probes, by_prompt = summary["probe_accuracy"]["by_cosine"], summary["prompt"]
     return (
-        f"Probes read the first letter of {by_probes['held_out']:.0%} of held-out tokens. "
-        f"Asked for it, the model is right {by_prompt['accuracy']:.0%} of the time."
+        f"Probes read the first letter of {percent(by_probes['held_out'])} of held-out tokens. "
+        f"Asked for it, the model is right {percent(by_prompt['accuracy'])} of the time."
     )
 
 

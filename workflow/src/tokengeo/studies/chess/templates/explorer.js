@@ -15,24 +15,23 @@ function probeName(label, fen) {
   return `${colours(fen)[owner]} ${piece} on ${square}`;
 }
 
-function drawPosition({ problem: { fen }, swap, mode, vectors, selectedVectors }) {
+function drawPosition({ problem: { fen }, swap, mode, selectedDots }) {
   const mover = colours(fen).mine;
   const moves = Object.fromEntries(swap?.moves.map((move, i) => [SIDES[i], move]) ?? []);
-  const labels = Object.fromEntries(selectedVectors.map((i) => [vectors.residual[i], vectors.labels[i]]));
+  const labels = Object.fromEntries(selectedDots.map((dot) => [dot.residual, dot.labels]));
   drawBoard(byId("chess-board"), fen, moves, labels);
   byId("chess-turn").textContent = `${mover} to move.`;
-  byId("chess-board-key").hidden = !swap;
   byId("chess-scores").textContent =
     `Stockfish scores the position after each move from ${mover}'s side, so more is better for ${mover}.`;
 
-  const hasCouplings = selectedVectors.length > 0;
+  const hasCouplings = selectedDots.length > 0;
   byId("chess-coupling-note").textContent = hasCouplings
     ? `With the ${mode} charge.`
-    : "This swap is not among the points of the claims, so it has no couplings here and no dots in the plot.";
-  const coupling = (i, rank) => `${probeName(vectors.labels[i][rank], fen)}: ${vectors.couplings[i][rank]}`;
+    : "This swap is not among those that the claims use, so it has no couplings here and no dots in the plot.";
+  const coupling = (dot, rank) => `${probeName(dot.labels[rank], fen)}: ${dot.couplings[rank]}`;
   byId("chess-couplings").replaceChildren(...(!hasCouplings ? [] : [
-    row("th", ["", ...selectedVectors.map((i) => `${vectors.residual[i]} q`)]),
-    ...labels.greedy.map((_, rank) => headedRow(rank + 1, ...selectedVectors.map((i) => coupling(i, rank)))),
+    row("th", ["", ...selectedDots.map((dot) => `${dot.residual} q`)]),
+    ...labels.greedy.map((_, rank) => headedRow(rank + 1, ...selectedDots.map((dot) => coupling(dot, rank)))),
   ]));
 }
 
@@ -48,8 +47,8 @@ explorers.chess = (models) => exploreSwaps("chess", models, {
     },
   ],
   colourings: {
-    "most coupled file": (swap, vectors, i) => vectors.labels[i][0].at(-2),
-    "most coupled piece": (swap, vectors, i) => vectors.labels[i][0].split("_")[1],
+    "most coupled file": (dot) => dot.labels[0].at(-2),
+    "most coupled piece": (dot) => dot.labels[0].split("_")[1],
   },
   facts: (swap, { fen }) => [[`Score for ${colours(fen).mine}`, ...SIDES.map((side) => score(swap, side, fen))]],
   basis: {

@@ -38,14 +38,15 @@ function exploreCurves() {
   // With no question in the address, it opens on the one with the largest fork.
   function show(run) {
     const numbers = Object.keys(run.curves);
+    const wanted = address.known("question", numbers, "fork");
     part("curves").hidden = part("chooser").hidden = !numbers.length;
     if (!numbers.length) return;
     const largest = numbers.reduce((a, b) => (largestFork(run.curves[b]) > largestFork(run.curves[a]) ? b : a));
-    const wanted = numbers.includes(address.get("question")) ? address.get("question") : largest;
     if (run !== shown.run) part("question").replaceChildren(); // two models have the same numbers, but other forks
-    const number = choose(part("question"), numbers, wanted, (each) => label(each, run.curves[each]));
+    const number = choose(part("question"), numbers, wanted ?? largest, (each) => label(each, run.curves[each]));
     const curve = run.curves[number];
-    const step = stepsOf(curve).find((each) => String(each) === address.get("fork"));
+    const fork = address.known("fork", stepsOf(curve).map(String));
+    const step = stepsOf(curve).find((each) => String(each) === fork);
     if (curve !== shown.curve) drawCurve(curve);
     if (curve !== shown.curve || step !== shown.step) drawFork(curve, step);
     shown = { run, number, curve, step };
@@ -56,17 +57,18 @@ function exploreCurves() {
     show(shown.run);
   }
 
-  function select(number, step) {
-    change(number, step);
+  function select(number, step, from = "questions") {
+    address.open({ question: String(number), fork: String(step) }, from, "questions-fork");
+    show(shown.run);
     part("fork").focus({ preventScroll: true });
     // A tall panel does not fit, and then its start matters most.
     for (const name of ["fork", "fork-title"]) part(name).scrollIntoView({ block: "nearest" });
   }
 
-  function move(by) {
+  function move(button, by) {
     const steps = stepsOf(shown.curve);
     const next = steps[steps.indexOf(shown.step) + by];
-    if (next !== undefined) change(shown.number, next);
+    if (next !== undefined) keepInPlace(button, () => change(shown.number, next));
   }
 
   function findText(clientX) {
@@ -83,7 +85,7 @@ function exploreCurves() {
     if (mark) select(shown.number, mark.dataset.fork);
     else if (event.target.closest(".chart")) findText(event.clientX);
   };
-  part("fork-back").onclick = () => move(-1);
-  part("fork-on").onclick = () => move(1);
+  part("fork-back").onclick = () => move(part("fork-back"), -1);
+  part("fork-on").onclick = () => move(part("fork-on"), 1);
   return { show, select };
 }

@@ -21,7 +21,7 @@ explorers.questions = (models) => {
       { name: "Sampling", value: verdict },
       { name: "Size", value: (swap) => swap.size, show: (swap) => swap.size?.toFixed(2) },
     ],
-    colourings: { direction, sampling: verdict },
+    colourings: { direction: (dot) => direction(dot.swap), sampling: (dot) => verdict(dot.swap) },
     facts: () => [],
     basis: {
       parsed: "Parsed: each answer was read from the text that the model wrote by itself.",
@@ -29,11 +29,12 @@ explorers.questions = (models) => {
         + "was appended to both, and the answers were read from what followed.",
       none: "At least one text gives no answer, so the two cannot be compared.",
     },
+    unpack: async (shelves) => ({ curves: await shelves.whole("curves") }),
     lead: curves.show,
     draw({ run, problem, swap }) {
       drawQuestion(byId("questions-prompt"), byId("questions-truth"), problem);
       if (!swap) return;
-      const link = make("button", { onclick: () => curves.select(swap.problem, swap.step) }, "Show its samples");
+      const link = make("button", { onclick: () => curves.select(swap.problem, swap.step, "questions-panel") }, "Show its samples");
       const isOnPage = swap.confirmed && swap.problem in run.curves;
       byId("questions-sampling").replaceChildren(describeSampling(swap), isOnPage ? link : "");
     },

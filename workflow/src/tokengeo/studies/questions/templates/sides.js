@@ -38,7 +38,6 @@ function example({ text, finish, answer, right }) {
 }
 
 function exampleColumns(fork) {
-  if (!fork.examples) return make("p", {}, "To keep the page small, the texts of these samples are only in the run's tables.");
   const columns = fork.examples.map((examples, side) => {
     const shown = examples.length ? examples.map(example) : ["No sample starts here. The curve has this side from later steps."];
     return make("div", {}, make("h5", {}, ...sideNames(fork)[side]), ...shown);

@@ -26,7 +26,7 @@ function lookupRows({ probe, prompt, definitions }, text) {
   return [row("th", ["k", "Probes' letter", "Prompt's letter", "Definition"]), ...lines];
 }
 
-function exploreSpelling(models) {
+async function exploreSpelling(models) {
   const part = (name) => byId(`spelling-${name}`);
   const address = addressOf("spelling");
 
@@ -46,8 +46,15 @@ function exploreSpelling(models) {
     part("lookup").replaceChildren(...(text === undefined ? [] : lookupRows(run, text)));
   }
 
-  function show(token) {
-    const run = models[choose(part("model"), Object.keys(models), address.get("model"))];
+  const show = oneAtATime(async (token) => {
+    const names = [...models.keys()];
+    const model = choose(part("model"), names, address.known("model", names));
+    const run = await models.get(model).entry("lookup", "all");
+    if (!run) {
+      for (const name of ["defined", "switch", "lookup"]) part(name).replaceChildren();
+      part("note").textContent = "The page has no room for this model's tokens.";
+      return;
+    }
     const text = token ?? Object.keys(run.definitions)[0] ?? "";
     const [input, shown] = [part("token"), text.replaceAll(" ", "␣")];
     if (input.value !== shown) {
@@ -56,7 +63,7 @@ function exploreSpelling(models) {
       input.setSelectionRange(caret, caret);
     }
     lookUp(run);
-  }
+  });
 
   function change(choices) {
     address.set(choices, "spelling");
@@ -68,7 +75,7 @@ function exploreSpelling(models) {
   part("defined").onchange = () => change({ token: part("defined").value });
   addEventListener("popstate", () => show(address.get("token")));
   byId("spelling").hidden = false;
-  show(address.get("token"));
+  await show(address.get("token"));
 }
 
 explorers.spelling = exploreSpelling;
