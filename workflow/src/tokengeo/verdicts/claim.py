@@ -182,7 +182,8 @@ class Claim(Generic[Evidence]):
     wording: str
     denial: str = ""  # what it means if its pattern is absent; a descriptive claim has none
     measure: str  # what the finding's estimate is
-    bar: str = ""  # what it takes to hold, in a sentence; a descriptive claim has none
+    bar: str = ""  # what it takes of the measure to hold; a descriptive claim has none
+    controls: tuple[str, ...] = ()  # the rivals that its test must beat, as their names begin
     source_value: float | None = None  # None unless the source has a number of the same kind
     source_says: str = "ours"
     test: Callable[[Evidence], Finding]

@@ -55,11 +55,12 @@ def holds(claim: AnyClaim, finding: Finding, adjusted_p: float) -> str:
 def real_but_small(claim: AnyClaim, finding: Finding, adjusted_p: float) -> str:
     """The lead that is least surely above its margin."""
     hurdle = max(finding.hurdles_with_a_margin, key=lambda hurdle: hurdle.lead.margin_p)
+    size, margin = number(hurdle.lead.size), number(hurdle.lead.margin)
     return sentences(
         f"{claim.wording}, but not surely by enough to matter",
         comparison(claim, finding, hurdle),
-        f"that lead of {number(hurdle.lead.size)} is real (p = {adjusted_p:.2g} {CORRECTED}), "
-        f"but is not shown to reach the margin of {number(hurdle.lead.margin)}",
+        f"that difference of {size} is real (p = {adjusted_p:.2g} {CORRECTED}), "
+        f"but is not shown to reach {margin}, the least that would matter",
     )
 
 
@@ -71,7 +72,7 @@ def refuted(claim: AnyClaim, finding: Finding, hurdle: Hurdle, adjusted_p: float
     margin = hurdle.lead.margin
     shown = "the difference is more than chance"
     if margin:
-        shown = f"that rules out the lead of {number(margin)} that would matter"
+        shown = f"that rules out {number(margin)}, the least difference that would matter"
     return sentences(
         plain,
         comparison(claim, finding, hurdle),
@@ -87,11 +88,11 @@ def undecided(claim: AnyClaim, finding: Finding, adjusted_p: float, level: float
     lead = hurdle.lead
     if lead.p_value <= level:
         why = (
-            f"alone, that lead would count (p = {lead.p_value:.2g}), but not {CORRECTED} "
+            f"alone, that difference would count (p = {lead.p_value:.2g}), but not {CORRECTED} "
             f"(p = {adjusted_p:.2g})"
         )
     elif lead.absent_p is not None and lead.absent_p <= level:
-        margin = f", which needs a lead of {number(lead.margin)}" if lead.margin else ""
+        margin = f", which needs a difference of {number(lead.margin)}" if lead.margin else ""
         why = (
             f"alone, that would count against the claim{margin} (p = {lead.absent_p:.2g}), but "
             f"not {CORRECTED}"

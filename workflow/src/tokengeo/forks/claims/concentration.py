@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tokengeo.forks.claims.points import PER_POINT, RANDOM_TOKENS, RESCALED, Draws, Points
+from tokengeo.forks.claims.points import OTHER_ROTATIONS, PER_POINT, Draws, Points
 from tokengeo.forks.claims.spread import Spread
 from tokengeo.geometry.ablations import unit
 from tokengeo.verdicts import leads
@@ -15,6 +15,9 @@ from tokengeo.verdicts.statistics import Estimate, resamples
 
 TOKEN_PAIRS = Unit("token pairs", needed=12)
 MARGIN = 0.02  # of the variance
+WITHOUT_Z = "random token embeddings, with z projected out"
+AT_UNIT_LENGTH = "rotations inside the span, at unit length"
+ROTATIONS = (*OTHER_ROTATIONS, WITHOUT_Z, AT_UNIT_LENGTH)
 RESCALINGS = {0.1: "a tenth as long", 10: "ten times as long"}
 
 
@@ -37,9 +40,8 @@ def concentration(points: Points) -> Finding:
         return leads.by_gap(gap, theirs.share(), margin=MARGIN)
 
     # The rescaled rotation's first component is the holonomy's own angle, so it is only shown.
-    untested = (PER_POINT, RESCALED, RANDOM_TOKENS)
     controls = [
-        Control(name, share(spread), None if name in untested else lead(points.spread, spread))
+        Control(name, share(spread), lead(points.spread, spread) if name in ROTATIONS else None)
         for name, spread in ablated.by_rotation.items()
     ]
     # Even random weights pick their two tokens for z, which random embeddings do not imitate.
@@ -51,13 +53,13 @@ def concentration(points: Points) -> Finding:
     controls += [
         Control("q with z projected out", share(without_z)),
         Control(
-            "random token embeddings, with z projected out",
+            WITHOUT_Z,
             share(ablated.random_tokens_without_z),
             over_random_tokens.of("with z projected out, the share in two components"),
         ),
         Control("q at unit length", share(directions)),
         Control(
-            "rotations inside the span, at unit length",
+            AT_UNIT_LENGTH,
             share(ablated.in_span_at_unit_length),
             lead(directions, ablated.in_span_at_unit_length).of(
                 "with q at unit length, the share in two components"

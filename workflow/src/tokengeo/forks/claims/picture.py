@@ -21,6 +21,7 @@ FEW_PAIRS = 3
 MARGIN = 0.1  # of the plot's variance; a redrawn plot that loses less matches it
 LEAST_PROBLEMS = 10  # with a redrawn vector
 NO_EARS = "no two ears were found in q"
+PAIRS_ALONE = "a plot drawn by token pairs alone"
 
 
 @dataclass(frozen=True)
@@ -174,9 +175,9 @@ def ears_beyond_token_pairs(picture: Picture, problems: str) -> Finding:
     beyond_pairs = leads.above(lost, MARGIN).in_another_unit()  # C5's is the total variation
     over_chance = replace(picture.ears_over_chance, absent_p=None).in_another_unit()
     control = Control(
-        "the most that a plot of token pairs alone may lose",
+        f"{PAIRS_ALONE}, at most",
         Estimate(MARGIN),
-        beyond_pairs.of(f"the share of the plot that is lost in other {problems}' contexts"),
+        beyond_pairs.of("the share of the plot of q that is lost when it is redrawn"),
         denial=f"token pairs draw the ears, whatever the {problems} are",
     )
     return Finding(

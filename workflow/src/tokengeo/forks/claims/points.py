@@ -21,7 +21,9 @@ RANDOM_PLANE = "a random plane"
 IN_SPAN = "a random rotation inside span(z, v1, v2)"
 ONTO_TOKENS = "z onto v1 and v2"
 RANDOM_TOKENS = "the holonomy with random token embeddings"
-Y_SHUFFLED = "y shuffled within a token pair"
+OTHER_ROTATIONS = (ONE_ROTATION, RANDOM_PLANE, IN_SPAN, ONTO_TOKENS)
+ABLATIONS = (PER_POINT, *OTHER_ROTATIONS, RANDOM_TOKENS)
+Y_SHUFFLED = "hidden states shuffled within a token pair"
 
 
 @unique

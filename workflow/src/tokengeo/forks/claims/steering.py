@@ -15,7 +15,7 @@ from tokengeo.verdicts.statistics import mean, share
 MARGIN = 0.05  # a share of the answers
 RANDOM_DIRECTIONS = {
     "in_span": "random vectors inside span(z, v1, v2)",
-    "out_of_span": "random vectors outside it",
+    "out_of_span": "random vectors outside that span",
 }
 
 
@@ -63,7 +63,7 @@ def steering_changes_answers(steering: pd.DataFrame, charge_mode: str, unit: Uni
         against="a nudge of size zero",
         controls=controls,
         counts={unit: estimate.groups},
-        measure=f"share of answers changed (nudges of size {sizes})" if sizes else None,
+        measure=f"the share of answers changed (nudges of size {sizes})" if sizes else None,
     )
 
 

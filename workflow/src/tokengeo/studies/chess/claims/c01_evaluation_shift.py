@@ -37,8 +37,8 @@ def _test(evidence: ChessEvidence) -> Finding:
 
 CLAIM = ChessClaim(
     id="C1",
-    wording="One swapped token shifts the evaluation",
-    measure="mean ln |Δ centipawns|",
+    wording="Swapping one token changes how good the chosen move is",
+    measure="the mean log of the change in Stockfish's score, in centipawns",
     source_value=4.5,
     source_says="4.5 ± 1.5",
     test=_test,

@@ -1,4 +1,9 @@
-"""C2: the probes' accuracy on the test games, against rivals that see no board."""
+"""C2: the probes' accuracy on the test games, against rivals that see no board.
+
+Each rival is trained on the kind of negative that it is tested on. The probes never train on
+departed ones, where they could win just by reading the model's own count of mentions better than
+the rival reads ours.
+"""
 
 from dataclasses import replace
 
@@ -91,13 +96,14 @@ def _rivals(trials: pd.DataFrame, negatives: str) -> list[Control]:
 
 CLAIM = ChessClaim(
     id="C2",
-    wording="Probes read the board",
-    denial="The probes do no better than chance",
-    measure="mean held-out accuracy",
+    wording="Probes read the board from the model's hidden state",
+    denial="The probes read the board no better than chance",
+    measure="the probes' mean accuracy on held-out games",
     bar=(
-        "Accuracy on held-out games must be above one half, and above that of every rival that "
-        "has no board."
+        "Accuracy must be above one half and above each control's, on random, matched and departed "
+        "negatives. Recent mentions are tested on departed ones alone."
     ),
+    controls=tuple(RIVALS.values()),
     source_says="median 0.966 (Qwen), 0.887 (Mistral)",
     test=_test,
     samples=(held_out(GAMES), held_out(DEPARTED_GAMES)),

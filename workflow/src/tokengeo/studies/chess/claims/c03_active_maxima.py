@@ -1,4 +1,8 @@
-"""C3: q's strongest coupling to a piece on its board, against that on other games' boards."""
+"""C3: q's strongest coupling to a piece on its board, against that on other games' boards.
+
+Absent pieces outnumber present ones, so the paper's separation is negative with no board at all.
+Points whose token pair recurs in no other game are left out.
+"""
 
 import numpy as np
 
@@ -32,7 +36,7 @@ def _test(evidence: ChessEvidence) -> Finding:
     lacks_pairs = estimate.groups < GAMES.needed <= len(np.unique(games))
     return Finding(
         estimate=estimate,
-        pattern=pattern.of("beyond what its token pair gives, its best coupling on its own board"),
+        pattern=pattern.of("beyond what its token pair gives, q's best coupling on its own board"),
         against="similar boards of other games",
         controls=[
             Control(
@@ -59,14 +63,15 @@ def _test(evidence: ChessEvidence) -> Finding:
 
 CLAIM = ChessClaim(
     id="C3",
-    wording="q couples to the pieces that are on the board",
-    denial="q points no more at the pieces on its own board than at those of other games",
-    measure="best coupling on its own board minus that on similar boards, beyond the token pair's",
+    wording="The holonomy points at a piece that is on the board",
+    denial="The holonomy points no more at a piece on its own board than at one of another game",
+    measure="q's best coupling to a piece on its own board, minus that on similar boards",
     bar=(
-        "With each coupling's mean for the token pair taken off, the best one on the point's own "
-        "board must exceed the best on similar boards, and standing pieces must beat departed ones."
+        "With each token pair's usual coupling taken off, the difference must be above zero. "
+        "Pieces that still stand must also couple more than those that have left."
     ),
-    source_says="the maxima separate (figure 5b)",
+    controls=(DEPARTED,),
+    source_says="present and absent pieces differ in their best coupling (figure 5b)",
     test=_test,
     figures=("coupling_distribution", "coupling_maxima"),
     uses_couplings=True,

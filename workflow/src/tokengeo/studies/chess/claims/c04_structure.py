@@ -1,6 +1,6 @@
 """C4: the variance of q in two components, against that of other rotations."""
 
-from tokengeo.forks.claims.concentration import TOKEN_PAIRS, concentration
+from tokengeo.forks.claims.concentration import ROTATIONS, TOKEN_PAIRS, concentration
 from tokengeo.studies.chess.claims.claim import ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.samples import SAMPLES
@@ -13,13 +13,14 @@ def _test(evidence: ChessEvidence) -> Finding:
 
 CLAIM = ChessClaim(
     id="C4",
-    wording="q has more structure than other rotations give",
-    denial="q has no more structure than a random rotation gives",
-    measure="share of variance in two components",
+    wording="The holonomy's directions are more concentrated than those of other rotations",
+    denial="The holonomy's directions are no more concentrated than a random rotation's",
+    measure="the share of q's variance in two principal components",
     bar=(
-        "Two components must hold more of q's variance than under every other rotation that is "
-        "tested."
+        "The share must be greater than under a random rotation per point, and than under each "
+        "control."
     ),
+    controls=ROTATIONS,
     source_value=0.539,
     source_says="53.9%; 34.8% for a random rotation",
     test=_test,

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import chi2_contingency
 
 from tokengeo.forks.claims.concentration import TOKEN_PAIRS
-from tokengeo.forks.claims.picture import ears_beyond_token_pairs
+from tokengeo.forks.claims.picture import PAIRS_ALONE, ears_beyond_token_pairs
 from tokengeo.forks.claims.points import Draws
 from tokengeo.forks.claims.spread import Array
 from tokengeo.studies.chess.claims.claim import GAMES, ChessClaim
@@ -21,6 +21,7 @@ from tokengeo.verdicts.statistics import PERMUTATIONS, Estimate, bootstrap, null
 from tokengeo.verdicts.verdict import LEVEL
 
 MARGIN = 0.1  # in total variation
+RANDOM_PROBES = "random probes"
 FILES = len(chess.FILE_NAMES)
 
 
@@ -95,7 +96,7 @@ def _over_token_pairs(
         controls=[
             Control("token pairs permuted between the ears", null_draws(permuted)),
             Control(
-                "random probes",
+                RANDOM_PROBES,
                 null_draws(by_chance),
                 leads.over_draws(estimate.value, by_chance, margin=pattern.quarter),
             ),
@@ -117,14 +118,15 @@ def _distance(counts: Array, is_left: Array, weights: Array | float = 1.0) -> Ar
 
 CLAIM = ChessClaim(
     id="C5",
-    wording="The two ears of q differ by board file",
-    denial="The two ears of q favour the same files",
-    measure="the total variation between the ears' files",
+    wording="The holonomy's two clusters point at different files of the board",
+    denial="The holonomy's two clusters point at the same files of the board",
+    measure="the total variation between the files that the two ears point at",
     bar=(
-        "A few token pairs must not explain the ears, and their files must differ more than when "
-        "token pairs are permuted between them, and more than with random probes."
+        "A few token pairs must not explain the ears. Their files must differ more than when token "
+        "pairs are permuted between them, and than with random probes."
     ),
-    source_says="separable (figure 6)",
+    controls=(PAIRS_ALONE, RANDOM_PROBES),
+    source_says="the ears' files are separable (figure 6)",
     test=_test,
     samples=SAMPLES.swapped(TOKEN_PAIRS),
     figures=("ears_and_lines", "q_pca3", "ear_files"),

@@ -32,8 +32,8 @@ def _test(evidence: ChessEvidence) -> Finding:
         lacks_pairs = lead.groups < GAMES.needed <= estimate.groups
         return Finding(
             estimate=estimate,
-            pattern=pattern.of("branch q's mean coupling"),
-            against="greedy q",
+            pattern=pattern.of("q's mean coupling with the swap"),
+            against="q without it",
             controls=[
                 Control(Y_SHUFFLED, mean(with_other_y[chosen], games), over_other_y),
                 Control(SHUFFLED_PROBES, null_draws(chance), over_chance),
@@ -56,14 +56,12 @@ def _excess(cosines: Array) -> Array:
 
 CLAIM = ChessClaim(
     id="C6",
-    wording="Branch q couples more than greedy q",
-    denial="Branch q couples no more than greedy q",
-    measure="branch minus greedy mean coupling",
-    bar=(
-        "At the line points the difference must be above zero, and above that with shuffled y and "
-        "with shuffled probes."
-    ),
-    source_says="systematically (figure 8a)",
+    wording="The holonomy points at the board probes more after a swap than without one",
+    denial="The holonomy points at the board probes no more after a swap than without one",
+    measure="q's mean coupling with the swap, minus that without it",
+    bar="At the line points the difference must be above zero, and above each control's.",
+    controls=(Y_SHUFFLED, SHUFFLED_PROBES),
+    source_says="systematically more (figure 8a)",
     test=_test,
     figures=("greedy_branch",),
     uses_couplings=True,

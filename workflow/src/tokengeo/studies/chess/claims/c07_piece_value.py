@@ -61,8 +61,8 @@ def _test(evidence: ChessEvidence) -> Finding:
 
 CLAIM = ChessClaim(
     id="C7",
-    wording="Δq's coupling follows the pieces' value",
-    measure="Spearman's ρ over five pieces",
+    wording="A swap's effect on the holonomy follows the pieces' value",
+    measure="the rank correlation of five pieces' values with their couplings to Δq",
     source_value=0.9,
     source_says="0.90 (Qwen), −0.90 (Mistral)",
     test=_test,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import rankdata
 
-from tokengeo.forks.claims.points import RESCALED, Y_SHUFFLED, Draws, branch_minus_greedy
+from tokengeo.forks.claims.points import ABLATIONS, RESCALED, Y_SHUFFLED, Draws, branch_minus_greedy
 from tokengeo.forks.claims.spread import Array
 from tokengeo.studies.chess.claims.board_points import SHUFFLED_PROBES
 from tokengeo.studies.chess.claims.claim import GAMES, ChessClaim
@@ -81,13 +81,19 @@ def _trend(of_q: Array, of_y: Array, games: Array, rng: np.random.Generator) -> 
 
 CLAIM = ChessClaim(
     id="C8",
-    wording="Δq couples where Δy does not",
-    denial="Where Δy couples little, Δq couples no more than by chance",
-    measure="Δq's coupling where Δy's is in its lowest third",
-    bar=(
-        "Δq's coupling must exceed that to shuffled probes and under each control, and its rank "
-        "correlation with Δy's must lie within ±0.3."
+    wording=(
+        "The holonomy's change at a swap points at the board probes where the hidden state's does "
+        "not"
     ),
+    denial=(
+        "Where the hidden state's change at a swap misses the board probes, so does the holonomy's"
+    ),
+    measure="Δq's coupling at the third of points where Δy's is least",
+    bar=(
+        "At the line points Δq's coupling must be greater than with shuffled probes, and than "
+        "under each control. Its rank correlation with Δy's must lie within ±0.3."
+    ),
+    controls=(*ABLATIONS, Y_SHUFFLED),
     source_says="large, with no trend (figure 7b)",
     test=_test,
     figures=("delta_couplings",),

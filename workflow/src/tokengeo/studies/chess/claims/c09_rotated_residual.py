@@ -47,8 +47,8 @@ def _statistics(points: BoardPoints, name: str, vectors: Array) -> list[Control]
 
 CLAIM = ChessClaim(
     id="C9",
-    wording="Hy shows no such structure",
-    measure="C3's measure for Hy",
+    wording="The rotated hidden state shows none of the holonomy's patterns",
+    measure="Hy's best coupling to a piece on its own board, minus that on similar boards",
     source_says="no structure",
     test=_test,
     descriptive=True,

@@ -15,6 +15,8 @@ from tokengeo.verdicts import leads
 from tokengeo.verdicts.claim import Control, Finding
 from tokengeo.verdicts.statistics import Estimate, mean
 
+SAME_PAIR = "other games' q of the same token pair"
+
 
 def _test(evidence: ChessEvidence) -> Finding:
     points = evidence.points
@@ -37,11 +39,11 @@ def _test(evidence: ChessEvidence) -> Finding:
     lacks_pairs = games_with_pairs < GAMES.needed <= estimate.groups
     return Finding(
         estimate=estimate,
-        pattern=pattern.of("beyond each probe's usual coupling, the mean one on its own board"),
+        pattern=pattern.of("beyond each probe's usual coupling, q's mean one on its own board"),
         against="other games' boards at that ply",
         controls=[
             Control(
-                "other games' q of the same token pair",
+                SAME_PAIR,
                 mean(borrowed, games),
                 leads.paired(own - usual, borrowed, games, margin=pattern.quarter),
             ),
@@ -73,13 +75,14 @@ def _share_explained_by_pair(points: BoardPoints) -> float:
 
 CLAIM = ChessClaim(
     id="C10",
-    wording="q depends on this very board",
-    denial="q couples no more to its own board than to other games'",
-    measure="coupling to its own board minus other games' at that ply",
+    wording="The holonomy matches its own game's board better than other games' boards",
+    denial="The holonomy matches its own game's board no better than other games' boards",
+    measure="q's mean coupling to its own board, minus that to other games' at the same ply",
     bar=(
-        "The difference must be above zero, above that for other games' q of the same token pair, "
-        "and remain against departed pieces."
+        "The difference must be above zero, and above that for other games' q. Pieces that still "
+        "stand must also couple more than those that have left."
     ),
+    controls=(SAME_PAIR, DEPARTED),
     test=_test,
     uses_couplings=True,
 )

@@ -1,6 +1,6 @@
 """C12: how often adding q changes the move, against random vectors of its length."""
 
-from tokengeo.forks.claims.steering import steering_changes_answers
+from tokengeo.forks.claims.steering import RANDOM_DIRECTIONS, steering_changes_answers
 from tokengeo.studies.chess.claims.claim import GAMES, ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
 from tokengeo.studies.chess.claims.samples import SAMPLES
@@ -15,13 +15,14 @@ def _test(evidence: ChessEvidence) -> Finding:
 
 CLAIM = ChessClaim(
     id="C12",
-    wording="Adding q changes the move",
-    denial="Adding q leaves the move as it was",
-    measure="share of answers changed",
+    wording="Steering along the holonomy changes the move",
+    denial="Steering along the holonomy leaves the move as it was",
+    measure="the share of answers changed",
     bar=(
-        "Adding q must change more answers than adding nothing, and more than random vectors of "
-        "equal length."
+        "Adding q to the hidden state must change more answers than adding nothing, and than each "
+        "control."
     ),
+    controls=tuple(RANDOM_DIRECTIONS.values()),
     test=_test,
     samples=SAMPLES.in_shards(GAMES, "claims.steering_shards"),
     uses_q=True,

@@ -51,11 +51,12 @@ CLAIM = ChessClaim(
     id="C13",
     wording="An edit along a piece's probe steers which piece moves",
     denial="An edit along a piece's probe does not steer which piece moves",
-    measure="share of moves that are legal without that piece",
+    measure="the share of moves that are legal without the piece",
     bar=(
-        "More moves must be legal without the piece than with no edit, with a random edit, and "
-        "with another piece's probe."
+        "With the piece that the model was about to move edited out, the share must be greater "
+        "than with no edit, and than under each control."
     ),
+    controls=tuple(CONTROLS.values()),
     source_says="ours, after Karvonen",
     test=_test,
     samples=SAMPLES.in_shards(GAMES, "claims.removal_shards"),

@@ -1,4 +1,7 @@
-"""C14: whether the model's moves depend on the position enough to beat random legal ones."""
+"""C14: whether the model's moves depend on the position enough to beat random legal ones.
+
+A model that merely likes captures, checks or certain squares can beat random moves too.
+"""
 
 from tokengeo.studies.chess.claims.claim import GAMES, ChessClaim
 from tokengeo.studies.chess.claims.evidence import ChessEvidence
@@ -8,7 +11,7 @@ from tokengeo.verdicts.leads import above, paired
 from tokengeo.verdicts.statistics import mean, share
 
 MARGIN = 0.05
-TASTE_MARGIN = 0.02
+TASTE, TASTE_MARGIN = "a fixed taste in moves", 0.02
 
 
 def _test(evidence: ChessEvidence) -> Finding:
@@ -19,7 +22,7 @@ def _test(evidence: ChessEvidence) -> Finding:
     estimate = share(moves["beats"], games)
     by_taste = moves["beats"] - moves["beyond_taste"]
     taste = Control(
-        "a fixed taste in moves",
+        TASTE,
         mean(by_taste, games),
         paired(moves["beats"], by_taste, games, margin=TASTE_MARGIN),
     )
@@ -41,11 +44,9 @@ CLAIM = ChessClaim(
     id="C14",
     wording="The model's moves are better than random legal ones",
     denial="The model's moves are no better than random legal ones",
-    measure="mean share of the other legal moves that score less",
-    bar=(
-        "The greedy move must outscore more than half of the other legal moves, and more than a "
-        "fixed taste in moves would."
-    ),
+    measure="the share of the other legal moves that Stockfish scores lower",
+    bar="The share must be above one half, and above the control's.",
+    controls=(TASTE,),
     test=_test,
     vouches_for_moves=True,
 )

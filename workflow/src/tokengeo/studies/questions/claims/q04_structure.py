@@ -1,6 +1,6 @@
 """Q4: the variance of q in two components, against that of other rotations, as in C4."""
 
-from tokengeo.forks.claims.concentration import TOKEN_PAIRS, concentration
+from tokengeo.forks.claims.concentration import ROTATIONS, TOKEN_PAIRS, concentration
 from tokengeo.studies.questions.claims.evidence import QuestionEvidence
 from tokengeo.studies.questions.claims.samples import SAMPLES
 from tokengeo.verdicts.claim import Claim, Finding
@@ -15,13 +15,14 @@ def _test(evidence: QuestionEvidence) -> Finding:
 
 CLAIM = Claim(
     id="Q4",
-    wording="q has more structure than other rotations give",
-    denial="q has no more structure than a random rotation gives",
-    measure="share of variance in two components",
+    wording="The holonomy's directions are more concentrated than those of other rotations",
+    denial="The holonomy's directions are no more concentrated than a random rotation's",
+    measure="the share of q's variance in two principal components",
     bar=(
-        "Two components must hold more of q's variance than under every other rotation that is "
-        "tested."
+        "The share must be greater than under a random rotation per point, and than under each "
+        "control."
     ),
+    controls=ROTATIONS,
     source_value=0.539,
     source_says="53.9% on chess",
     test=_test,

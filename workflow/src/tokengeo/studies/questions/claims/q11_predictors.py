@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tokengeo.forks.state.claim import predicts_forks
+from tokengeo.forks.state.claim import BASELINES, predicts_forks
 from tokengeo.forks.state.evidence import SAMPLING_IS_OFF
 from tokengeo.studies.questions.claims.evidence import QuestionEvidence
 from tokengeo.studies.questions.claims.samples import QUESTIONS, WITH_CURVES
@@ -31,13 +31,11 @@ def _test(evidence: QuestionEvidence) -> Finding:
 
 CLAIM = Claim(
     id="Q11",
-    wording="The geometry predicts which steps are forks",
-    denial="The geometry does not predict which steps are forks",
-    measure="held-out AUROC",
-    bar=(
-        "The AUROC must be above 0.5, and the geometry must add more than 0.01 to each plainer "
-        "predictor, which also knows what makes a fork easy to confirm."
-    ),
+    wording="The holonomy's geometry predicts where another token would change the answer",
+    denial="The holonomy's geometry does not predict where another token would change the answer",
+    measure="the held-out AUROC of blurriness and q's length, for confirmed forks",
+    bar="The AUROC must be above 0.5, and the geometry must add more than 0.01 to each control's.",
+    controls=tuple(BASELINES),
     test=_test,
     samples=WITH_CURVES,
     figures=("fork_predictors",),

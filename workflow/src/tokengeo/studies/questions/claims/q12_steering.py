@@ -1,6 +1,6 @@
 """Q12: how often adding q changes the answer, against random vectors of its length, as in C12."""
 
-from tokengeo.forks.claims.steering import steering_changes_answers
+from tokengeo.forks.claims.steering import RANDOM_DIRECTIONS, steering_changes_answers
 from tokengeo.studies.questions.claims.evidence import QuestionEvidence
 from tokengeo.studies.questions.claims.samples import QUESTIONS, SAMPLES
 from tokengeo.verdicts.claim import Claim, Finding
@@ -14,13 +14,14 @@ def _test(evidence: QuestionEvidence) -> Finding:
 
 CLAIM = Claim(
     id="Q12",
-    wording="Adding q changes the answer",
-    denial="Adding q leaves the answer as it was",
-    measure="share of answers changed",
+    wording="Steering along the holonomy changes the answer",
+    denial="Steering along the holonomy leaves the answer as it was",
+    measure="the share of answers changed",
     bar=(
-        "Adding q must change more answers than adding nothing, and more than random vectors of "
-        "equal length."
+        "Adding q to the hidden state must change more answers than adding nothing, and than each "
+        "control."
     ),
+    controls=tuple(RANDOM_DIRECTIONS.values()),
     test=_test,
     samples=SAMPLES.in_shards(QUESTIONS, "questions.steering_shards"),
 )

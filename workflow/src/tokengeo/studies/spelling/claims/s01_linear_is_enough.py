@@ -19,26 +19,24 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=mean(f1["linear"], letters),
         pattern=paired(f1["linear"], f1["mlp"] - F1_MARGIN, letters),
-        against=f"an MLP's score less {F1_MARGIN}",
+        against=f"a small neural network, less {F1_MARGIN}",
         controls=[
-            Control("an MLP", mean(f1["mlp"], letters)),
+            Control("a small neural network", mean(f1["mlp"], letters)),
             Control("random embeddings", mean(f1["random"], letters), lead_on_random),
         ],
         counts={LETTERS: len(letters)},
-        remark="the post's F1 is on training tokens too, so it cannot be compared with ours",
+        remark="the post's score is on training tokens too, so it cannot be compared with ours",
     )
 
 
 CLAIM = Claim(
     id="S1",
-    wording="Linear probes read letters about as well as an MLP",
-    denial="Linear probes read letters clearly worse than an MLP",
-    measure="held-out balanced F1",
-    bar=(
-        "The linear probes must come within 0.05 of an MLP's F1, and beat probes on random "
-        "embeddings."
-    ),
-    source_says="close to MLPs at 0.83 to 0.94",
+    wording="Linear probes read a token's letters about as well as a small neural network",
+    denial="Linear probes read a token's letters clearly worse than a small neural network",
+    measure="the linear probes' balanced F1 on held-out words",
+    bar="The score must come within 0.05 of a small neural network's, and beat the control.",
+    controls=("random embeddings",),
+    source_says="close to small neural networks, which score 0.83 to 0.94",
     test=_test,
     figures=("letter_scores",),
 )

@@ -34,10 +34,10 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S2",
-    wording="The nearest probe names the first letter",
-    denial="The nearest probe names the first letter too seldom",
-    measure="accuracy on all tokens",
-    bar="Accuracy must be above 90%, on all tokens and on held-out words.",
+    wording="The probe nearest to a token's embedding names its first letter",
+    denial="The probe nearest to a token's embedding too seldom names its first letter",
+    measure="the cosine rule's accuracy on all tokens",
+    bar="Accuracy must be above 90%, and so must that on held-out words.",
     source_value=0.987,
     source_says="98.7%",
     test=_test,

@@ -22,18 +22,18 @@ def _test(evidence: SpellingEvidence) -> Finding:
         pattern=share_above(right, RELIABLE, unedited["word"]),
         controls=[
             Control(
-                "the prompt's failures that the probes get right",
+                "the model's failures that the probes get right",
                 mean(probes_right, failures["word"]),
                 rescued.of("the share of its failures that the probes get right"),
                 is_condition=True,
-                denial="The prompt and the probes fail on the same tokens",
+                denial="The model and the probes fail on the same tokens",
             ),
             Control(
-                f"the yes/no prompt, against chance ± {CHANCE_MARGIN}",
+                f"yes/no questions, against chance ± {CHANCE_MARGIN}",
                 yes_no,
-                within(yes_no, 0.5, CHANCE_MARGIN).of("the yes/no prompt's accuracy"),
+                within(yes_no, 0.5, CHANCE_MARGIN).of("its accuracy on yes/no questions"),
                 is_condition=True,
-                denial="The yes/no prompt is far from chance",
+                denial="Asked whether a token contains a letter, the model is far from chance",
             ),
         ],
         counts={WORDS: min(failures["word"].nunique(), yes_no.groups)},
@@ -48,12 +48,14 @@ def _unedited_tokens(config: SpellingConfig) -> int:
 
 CLAIM = Claim(
     id="S3",
-    wording="The prompt names the first letter too, fails elsewhere, and cannot say yes or no",
-    denial="The prompt names the first letter too seldom",
-    measure="first-letter accuracy",
+    wording=(
+        "The model names first letters, errs where probes do not, and fails yes/no letter questions"
+    ),
+    denial="The model too seldom names a token's first letter",
+    measure="the share of first letters that the model names",
     bar=(
-        "Accuracy must be above 90%, the probes must get most of its failures right, and the "
-        "yes/no prompt must be within 0.1 of chance."
+        "The share must be above 90%, and the probes must get most of the rest right. Asked "
+        "whether a token contains a letter, the model must be within 0.1 of chance."
     ),
     source_value=0.967,
     source_says="96.7%",

@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from tokengeo.studies.spelling.claims.evidence import (
-    SpellingEvidence,
-)
+from tokengeo.studies.spelling.claims.evidence import SpellingEvidence
 from tokengeo.verdicts.claim import Claim, Finding
-from tokengeo.verdicts.statistics import (
-    mean,
-)
+from tokengeo.verdicts.statistics import mean
 
 
 def _test(evidence: SpellingEvidence) -> Finding:
@@ -30,8 +26,8 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S4",
-    wording="The embeddings form a shell",
-    measure="mean distance to the centroid",
+    wording="Token embeddings all lie at about the same distance from their mean",
+    measure="the mean distance to the centroid",
     source_says="1.0028, from 0.0617 to 1.3086",
     test=_test,
     figures=("shell",),

@@ -12,7 +12,7 @@ from tokengeo.verdicts.leads import Lead
 from tokengeo.verdicts.statistics import mean
 
 JUDGED_K = 2
-MEASURE = "share wrong by prompt at k = {k:g}"
+MEASURE = "the share of first letters named wrong after pushback at k = {k:g}"
 OTHER_DIRECTIONS = {
     "random_pushback": "a random direction",
     "other_pushback": "another letter's probe",
@@ -59,13 +59,14 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S5",
-    wording="Pushback removes the first letter",
-    denial="Pushback leaves the first letter as readable as it was",
+    wording="Pushback on an embedding makes the model name a wrong first letter",
+    denial="Pushback on an embedding leaves the first letter as readable as it was",
     measure=MEASURE.format(k=JUDGED_K),
     bar=(
-        "More letters must be wrong than with no edit, with a random direction, and with another "
-        "letter's probe."
+        "The share must be greater than with no edit, and than after an equal move along each "
+        "control."
     ),
+    controls=tuple(OTHER_DIRECTIONS.values()),
     source_says="25.2% at k = 2",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.pushback"),),

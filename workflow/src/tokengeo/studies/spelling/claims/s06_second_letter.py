@@ -1,11 +1,13 @@
 """S6: which of the token's letters the prompt names when it first goes wrong."""
 
 from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence, in_class_gaps
-from tokengeo.studies.spelling.claims.shares import share_beats_chance
+from tokengeo.studies.spelling.claims.shares import PREFERENCE, share_beats_chance
 from tokengeo.studies.spelling.places import Choices
 from tokengeo.studies.spelling.switches import switch_places
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
 from tokengeo.verdicts.statistics import Estimate, mean, share
+
+OTHER_LETTER = "a random one of the token's other letters"
 
 
 def _test(evidence: SpellingEvidence) -> Finding:
@@ -16,10 +18,8 @@ def _test(evidence: SpellingEvidence) -> Finding:
     words, names_second = choices.words, choices.place == 2
     by_place = choices.chance_of(2, choices.by_occurrence())
     rivals = {
-        "a random one of the token's other letters": choices.chance_of(2, choices.by_letter()),
-        "a preference for some letters, at any place": choices.chance_of(
-            2, choices.by_preference()
-        ),
+        OTHER_LETTER: choices.chance_of(2, choices.by_letter()),
+        PREFERENCE: choices.chance_of(2, choices.by_preference()),
     }
     controls = [
         Control(name, share(chance, words), share_beats_chance(names_second, chance, words))
@@ -49,13 +49,14 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S6",
-    wording="The model then names the second letter",
-    denial="The model names the second letter no more often than any later one",
-    measure="share of first switches within the token that name its second letter",
+    wording="The model names the second letter once pushback removes the first",
+    denial="After pushback the model names the second letter no more often than any later one",
+    measure="the second letter's share of first switches to a letter of the token",
     bar=(
-        "The second letter must be named more often than a random later place, a random other "
-        "letter, or a liking for some letters would name it."
+        "The share must be greater than for a random later place in the token, and than under each "
+        "control."
     ),
+    controls=(OTHER_LETTER, PREFERENCE),
     source_value=0.485,
     source_says="about 48%: 41.7% of all switches, 86% of which are within the token",
     test=_test,

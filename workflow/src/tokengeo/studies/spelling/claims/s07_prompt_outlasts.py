@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from tokengeo.studies.spelling.claims.evidence import (
-    WORDS,
-    SpellingEvidence,
-    in_class_gaps,
-)
+from tokengeo.studies.spelling.claims.evidence import WORDS, SpellingEvidence, in_class_gaps
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
 from tokengeo.verdicts.leads import Lead, paired
-from tokengeo.verdicts.statistics import (
-    Estimate,
-    Floats,
-    bootstrap,
-)
+from tokengeo.verdicts.statistics import Estimate, Floats, bootstrap
 
 RATIO_MARGIN = 0.1
+COARSE_GRID = "trying the model at fewer sizes of pushback than the probes"
 
 
 def _test(evidence: SpellingEvidence) -> Finding:
@@ -27,7 +20,7 @@ def _test(evidence: SpellingEvidence) -> Finding:
     if both.empty:
         return Finding.unmeasured(
             {WORDS: 0},
-            f"the probes switch by k = {ks.max():g} on no token that the prompt starts right",
+            f"the probes switch by k = {ks.max():g} on no token that the model starts right",
         )
     prompt = both["k_prompt"].fillna(ks.max()).to_numpy()  # NaN: it never switches
     probe, words = both["k_probe"].to_numpy(), both["word"]
@@ -44,9 +37,11 @@ def _test(evidence: SpellingEvidence) -> Finding:
         return paired(prompt / scale, theirs / scale, words, margin=RATIO_MARGIN)
 
     controls = [
-        Control("the ratio with the probes on the prompt's grid of k", ratio_to(coarse_probe)),
         Control(
-            "the ratio that the prompt's coarser grid gives by itself",
+            "the ratio with the probes tried at the model's sizes alone", ratio_to(coarse_probe)
+        ),
+        Control(
+            COARSE_GRID,
             Estimate(float(coarse_probe.mean() / probe.mean())),
             lead_on(coarse_probe),
         ),
@@ -54,12 +49,12 @@ def _test(evidence: SpellingEvidence) -> Finding:
     return Finding(
         estimate=ratio_to(probe),
         pattern=lead_on(probe),
-        against="a prompt that switches when the probes do",
+        against="a model that errs when the probes do",
         controls=controls,
         counts={WORDS: words.nunique()},
         details={"largest_k": ks.max()},
         remark=(
-            f"the prompt first switches at {in_class_gaps(evidence.trials_at_first_switch)} on "
+            f"the model first switches at {in_class_gaps(evidence.trials_at_first_switch)} on "
             "average; the post's ratio of about 4 cannot be compared, since the k at which probes "
             "switch depends on how they were fitted"
         ),
@@ -68,10 +63,11 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S7",
-    wording="The prompt outlasts the probes",
-    denial="The prompt goes wrong as soon as the probes do",
-    measure="ratio of first-switch k",
-    bar="The ratio must be above 1, and above what the prompt's coarser grid of k gives by itself.",
+    wording="The model withstands more pushback than the probes do",
+    denial="Under pushback the model goes wrong as soon as the probes do",
+    measure="the pushback at which the model first errs, over that at which the probes do",
+    bar="The ratio must be above 1, and above the control's.",
+    controls=(COARSE_GRID,),
     source_says="about 4",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.pushback"),),

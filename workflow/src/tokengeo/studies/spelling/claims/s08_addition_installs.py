@@ -12,7 +12,7 @@ from tokengeo.verdicts.reasons import sentences
 from tokengeo.verdicts.statistics import share
 
 JUDGED_SIZE = 0.61
-MEASURE = "share installed at size {size:g}"
+MEASURE = "the share of answers that name the added letter at size {size:g}"
 
 
 def _test(evidence: SpellingEvidence) -> Finding:
@@ -43,13 +43,13 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S8",
-    wording="Adding a probe installs its letter",
-    denial="Adding a probe mostly fails to install its letter",
-    measure=MEASURE.format(size=JUDGED_SIZE),
-    bar=(
-        "More than half of the additions must install their letter, and more than a random "
-        "direction does."
+    wording="Adding a letter's probe to an embedding makes the model name that letter",
+    denial=(
+        "Adding a letter's probe to an embedding mostly fails to make the model name that letter"
     ),
+    measure=MEASURE.format(size=JUDGED_SIZE),
+    bar="The share must be above one half, and above the control's.",
+    controls=("a random direction",),
     source_says="98% at size 0.61",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.addition"),),

@@ -68,14 +68,18 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S9",
-    wording="Meaning outlives the letter, then decays in any direction",
-    denial="The meaning is gone as soon as the letter is",
-    measure="similarity when the letter is lost",
-    bar=(
-        "The definition must be closer to the original than at the largest k and than another "
-        "word's, and a random direction must end within 0.15 of pushback."
+    wording=(
+        "A word's meaning outlasts its first letter under pushback, then fades as under a random "
+        "edit"
     ),
-    source_says="examples",
+    denial="Under pushback a word's meaning is gone as soon as its first letter is",
+    measure="the definition's similarity to the unedited one when the letter is lost",
+    bar=(
+        "The similarity must be greater than at the largest pushback, and than the control's. A "
+        "random edit as long as that pushback must end within 0.15 of it."
+    ),
+    controls=("another word's definition",),
+    source_says="examples, with no figure",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.definitions"),),
     figures=("trade_off", "meaning"),

@@ -76,10 +76,13 @@ def _ordinary_tokens(config: SpellingConfig) -> int:
 
 CLAIM = Claim(
     id="S10",
-    wording="Glitch and near-centroid tokens get stock definitions",
-    denial="Most glitch and near-centroid tokens get no stock definition",
-    measure="share with a stock theme",
-    bar="More than half must get a stock theme, and more than ordinary tokens do.",
+    wording=(
+        "Barely trained tokens and those near the mean embedding get the same few vague definitions"
+    ),
+    denial="Most barely trained tokens and those near the mean embedding get no stock definition",
+    measure="the share of glitch and near-centroid tokens with a stock theme",
+    bar="The share must be above one half, and above the control's.",
+    controls=("ordinary tokens",),
     source_says="the vast majority",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.near_centroid", _ordinary_tokens),),

@@ -5,18 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tokengeo.studies.spelling.claims.evidence import (
-    LEAST_EXAMPLES,
-    PROPERTIES,
-    SpellingEvidence,
-)
+from tokengeo.studies.spelling.claims.evidence import LEAST_EXAMPLES, PROPERTIES, SpellingEvidence
 from tokengeo.studies.spelling.claims.shares import MARGIN
 from tokengeo.verdicts.claim import Claim, Control, Finding
 from tokengeo.verdicts.leads import Lead, by_gap
-from tokengeo.verdicts.statistics import (
-    Estimate,
-    mean,
-)
+from tokengeo.verdicts.statistics import Estimate, mean
 
 
 def _test(evidence: SpellingEvidence) -> Finding:
@@ -87,10 +80,11 @@ def _overall(accuracies: dict[str, Estimate]) -> Estimate:
 
 CLAIM = Claim(
     id="S11",
-    wording="Other properties of a token are linear too",
-    denial="Some property of a token cannot be read linearly",
-    measure="mean held-out balanced accuracy",
-    bar="Every property must be above chance, and above its probe on random embeddings.",
+    wording="Linear probes also read a token's other properties, such as its length and case",
+    denial="Some property of a token cannot be read by a linear probe",
+    measure="the probes' mean balanced accuracy on held-out words",
+    bar="For every property accuracy must be above chance, and above the control's.",
+    controls=("random embeddings",),
     source_says="to varying degrees",
     test=_test,
     figures=("property_scores",),

@@ -47,13 +47,11 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S12",
-    wording="Projection alone leaves the first letter readable",
-    denial="Projection alone makes the first letter harder to read",
-    measure="share right by prompt at the probe's decision boundary",
-    bar=(
-        "More than 90% as many letters must be right as with no edit, and more than by always "
-        "naming the commonest."
-    ),
+    wording="The model still names the first letter when an edit leaves its probe undecided",
+    denial="The model names the first letter less well when an edit leaves its probe undecided",
+    measure="the share of first letters named right at the probe's decision boundary",
+    bar="The share must be above 90% of that with no edit, and above the control's.",
+    controls=("always naming the commonest first letter",),
     source_says="94.5% at k = 1",
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.pushback"),),

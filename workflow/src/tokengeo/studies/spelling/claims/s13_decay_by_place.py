@@ -3,6 +3,7 @@
 import numpy as np
 
 from tokengeo.studies.spelling.claims.evidence import NO_LONG_TOKENS, WORDS, SpellingEvidence
+from tokengeo.studies.spelling.claims.shares import PREFERENCE
 from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
 from tokengeo.studies.spelling.places import RATIO_LIMITS, Choices
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
@@ -33,7 +34,7 @@ def _test(evidence: SpellingEvidence) -> Finding:
                 denial="Switches do not decay after the second letter",
             ),
             Control(
-                "a preference for some letters, at any place",
+                PREFERENCE,
                 Estimate(preferred),
                 _ratio_below(choices, preferred),
             ),
@@ -80,13 +81,11 @@ def _ratio_below(choices: Choices, bar: float) -> Lead:
 
 CLAIM = Claim(
     id="S13",
-    wording="Switches decay with the letter's place",
-    denial="Switches do not decay with the letter's place",
-    measure="ratio of each place's switches to those of the place before",
-    bar=(
-        "The ratio must be below 1, also from place 3 on, and below what a liking for some "
-        "letters gives."
-    ),
+    wording="Letters later in a token are named less often after pushback",
+    denial="Letters later in a token are named no less often after pushback",
+    measure="the ratio of each place's first switches to those of the place before",
+    bar="In long tokens the ratio must be below 1, also from place 3 on, and below the control's.",
+    controls=(PREFERENCE,),
     source_value=0.5,
     source_says="roughly halving",
     test=_test,

@@ -8,11 +8,14 @@ from tokengeo.studies.spelling.claims.evidence import (
     SpellingEvidence,
     in_class_gaps,
 )
-from tokengeo.studies.spelling.claims.shares import share_beats_chance, share_leads
+from tokengeo.studies.spelling.claims.shares import PREFERENCE, share_beats_chance, share_leads
 from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
 from tokengeo.studies.spelling.places import Choices, Floats, named_places
 from tokengeo.verdicts.claim import Claim, Control, Finding, Sample
 from tokengeo.verdicts.statistics import mean, share
+
+FOURTH_LETTER = "the same distance along the fourth letter"
+LATER_LETTER = "a random letter from place 3 on"
 
 
 def _test(evidence: SpellingEvidence) -> Finding:
@@ -42,12 +45,12 @@ def _test(evidence: SpellingEvidence) -> Finding:
         against="pushback alone",
         controls=[
             Control(
-                "the same distance along the fourth letter",
+                FOURTH_LETTER,
                 mean(control == 3, words),
                 share_leads(names_third, control == 3, words),
             ),
-            blind_to_place("a random letter from place 3 on", later.by_letter()),
-            blind_to_place("a preference for some letters, at any place", later.by_preference()),
+            blind_to_place(LATER_LETTER, later.by_letter()),
+            blind_to_place(PREFERENCE, later.by_preference()),
             Control("the second letter's share, before its erasure", mean(alone == 2, words)),
             Control("the second letter's share, after it", mean(erased == 2, words)),
         ],
@@ -58,13 +61,14 @@ def _test(evidence: SpellingEvidence) -> Finding:
 
 CLAIM = Claim(
     id="S14",
-    wording="The model names the third letter once the second is erased too",
-    denial="Erasing the second letter too does not bring out the third",
+    wording="The model names the third letter once the first two are removed",
+    denial="Removing the second letter as well as the first does not bring out the third",
     measure="the third letter's share of answers",
     bar=(
-        "The third letter must be named more often than after pushback alone, and more often than "
-        "under each control."
+        "In long tokens the share must be greater than after pushback alone, and than under each "
+        "control."
     ),
+    controls=(FOURTH_LETTER, LATER_LETTER, PREFERENCE),
     test=_test,
     samples=(Sample(WORDS, "spelling.samples.long_tokens"),),
     figures=("switch_decay",),

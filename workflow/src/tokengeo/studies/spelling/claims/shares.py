@@ -10,6 +10,7 @@ from tokengeo.verdicts.statistics import mean
 
 MARGIN = 0.05  # of a lead over a control, in a share, a score or a similarity
 LEAST_VARIANCE = MARGIN * (1 - MARGIN)  # of whole hits, when they lead by the margin
+PREFERENCE = "a preference for some letters, at any place"
 
 
 def share_above(hits: ArrayLike, bar: float, words: ArrayLike) -> Lead:
