@@ -14,8 +14,8 @@ MEASURED = yaml.safe_load((ROOT / MEASURED_FILE).read_text())
 TESTED = [name for name, claim in CLAIMS.items() if not claim.descriptive]
 # C5 has another control where a few token pairs draw the ears.
 OTHER_ROUTES = {("C5", "few pairs draw ears")}
-# It takes a model to run, which no synthetic world has.
-NOT_IN_A_WORLD = {"C2": {"a randomly initialised model"}}
+# These take a tokenizer or a model, which no synthetic world has.
+NOT_IN_A_WORLD = {"C2": {"a bag of prompt tokens", "a randomly initialised model"}}
 
 
 def test_the_page_is_current_and_has_every_claim():

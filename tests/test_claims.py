@@ -1,7 +1,6 @@
 """The statistics against oracles, and the way from a claim's declaration to its verdict."""
 
 import importlib
-import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -12,7 +11,6 @@ from calibration.cases import CLAIMS
 from scipy import linalg, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
-from workspace import ROOT
 
 from tokengeo.forks.claims.spread import Spread
 from tokengeo.geometry import ablations
@@ -132,9 +130,7 @@ def test_a_new_file_is_a_new_claim(tmp_path, monkeypatch):
         claims_in(package, Claim)
 
 
-def test_each_claim_is_in_the_docs_and_in_a_source_digest_and_names_real_figures():
-    documented = re.findall(r"^\| ([A-Z]\d+) \|", (ROOT / "docs/claims.md").read_text(), re.M)
-    assert set(documented) == CLAIMS.keys()
+def test_each_claim_is_in_a_source_digest_and_names_real_figures():
     judges = [stage for stage in STAGES.values() if stage.name.startswith("judge_")]
     digested = {module for stage in judges for module in source_files(*stage_modules(stage))}
     files = {output.path.rpartition("/")[2] for rule in written_rules() for output in rule.outputs}

@@ -235,7 +235,7 @@ def test_steering_can_be_switched_off():
         ("C3", "recent moves in z", "explained by a control", "pieces that have since left"),
         ("C4", "random embeddings", "explained by a control", "0.02"),
         ("C6", "meaningless probes", "contradicted", "that would matter"),
-        ("C6", "branch token turns to pieces", "explained by a control", "y shuffled"),
+        ("C6", "branch token turns to pieces", "explained by a control", "hidden states shuffled"),
         ("C10", "board in y only", "contradicted", "after Holm's correction"),
         ("C10", "recent moves in z", "explained by a control", "pieces that have since left"),
         ("C11", "charge only", "explained by a control", "0.01"),

@@ -6,7 +6,8 @@
 #
 # `./run python benchmarks/power.py results/reference --model board` gave, at seed 0, with 1,319
 # points from 579 games and the frozen charge:
-#   planted_in:   at each size, the seeds that hold, and those that are real but small
+#   planted_in:   at each size, the seeds that hold, and those that are real but small; and the
+#                 median degrees by which size 1 turns q
 
 planting: {sizes: [0, 0.3, 0.6, 1], seeds: 10}
 
@@ -30,8 +31,8 @@ claims:
       ply and side only: [0, 40]
       recent moves in z: [0, 40]
     planted_in:
-      z: {holds: [0, 0, 0, 0], small: [0, 3, 8, 9]}
-      q: {holds: [0, 10, 10, 10]}
+      z: {holds: [0, 0, 0, 0], small: [0, 3, 8, 9], degrees: 26}
+      q: {holds: [0, 10, 10, 10], degrees: 45}
   C4:
     true_world: [7, 8]
     false_worlds:
@@ -39,7 +40,7 @@ claims:
       random embeddings: [0, 40]
       random weights: [14, 160]
     planted_in:
-      q: {holds: [0, 0, 6, 10], small: [0, 0, 1, 0]}
+      q: {holds: [0, 0, 6, 10], small: [0, 0, 1, 0], degrees: 45}
   C5:
     true_world: [8, 8]
     false_worlds: &ears
@@ -47,7 +48,7 @@ claims:
       meaningless probes: [0, 40]
       token pair only: [0, 40]
     planted_in:
-      q: {holds: [0, 0, 7, 8], small: [0, 0, 3, 0]}
+      q: {holds: [0, 0, 7, 8], small: [0, 0, 3, 0], degrees: 44}
   C6:
     true_world: [8, 8]
     false_worlds:
@@ -55,7 +56,7 @@ claims:
       lines of tokens: [0, 40]
       branch token turns to pieces: [0, 40]
     planted_in:
-      branch q: {holds: [0, 8, 10, 10], small: [0, 1, 0, 0]}
+      branch q: {holds: [0, 8, 10, 10], small: [0, 1, 0, 0], degrees: 45}
   C8:
     true_world: [8, 8]
     false_worlds:
@@ -64,7 +65,7 @@ claims:
       any rotation in the span: [0, 40]
       q follows y: [0, 40]
     planted_in:
-      Δq: {holds: [0, 6, 9, 10], small: [0, 0, 1, 0]}
+      Δq: {holds: [0, 6, 9, 10], small: [0, 0, 1, 0], degrees: 21}
   C10:
     true_world: [8, 8]
     false_worlds:
@@ -74,8 +75,8 @@ claims:
       ply and side only: [3, 40]
       recent moves in z: [0, 40]
     planted_in:
-      z: {holds: [0, 0, 10, 10], small: [0, 10, 0, 0]}
-      q: {holds: [0, 10, 10, 10]}
+      z: {holds: [0, 0, 10, 10], small: [0, 10, 0, 0], degrees: 26}
+      q: {holds: [0, 10, 10, 10], degrees: 45}
   C11:
     true_world: [8, 8]
     false_worlds:
@@ -110,7 +111,7 @@ claims:
     true_world: [8, 8]
     false_worlds: *ears
     planted_in:
-      q: {holds: [0, 0, 10, 10]}
+      q: {holds: [0, 0, 10, 10], degrees: 75}
   Q11:
     true_world: [4, 4]
     false_worlds:

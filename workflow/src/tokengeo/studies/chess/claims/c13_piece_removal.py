@@ -1,4 +1,8 @@
-"""C13: whether the model moves another piece when the one that it chose is edited out."""
+"""C13: whether the model moves another piece when the one that it chose is edited out.
+
+An edit could change the move just by muting the tokens that write it, so their output directions
+are projected out of every edit. An illegal, missing or cut-off move counts against the edit.
+"""
 
 import pandas as pd
 
