@@ -65,7 +65,10 @@ def test_a_hybrid_goes_through_all_three_studies_to_a_report(fresh, monkeypatch,
     verdicts = finish(fresh, monkeypatch, "qwen3_5_text", QWEN_3_5, studies, "report_page")
     assert {name[0] for name in verdicts} == {"C", "Q", "S"}
     assert not not_applicable(verdicts, "embeddings")
-    assert "Steering along the holonomy changes the move" in (fresh.results / "report.html").read_text()
+    assert (
+        "Steering along the holonomy changes the move"
+        in (fresh.results / "report.html").read_text()
+    )
     assert capsys.readouterr().err.count("cannot share prefixes") == 1
 
 

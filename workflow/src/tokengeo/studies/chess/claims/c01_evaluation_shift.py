@@ -38,7 +38,7 @@ def _test(evidence: ChessEvidence) -> Finding:
 CLAIM = ChessClaim(
     id="C1",
     wording="Swapping one token changes how good the chosen move is",
-    measure="the mean log of the change in Stockfish's score, in centipawns",
+    measure="the mean natural log of the change in Stockfish's centipawn score",
     source_value=4.5,
     source_says="4.5 ± 1.5",
     test=_test,

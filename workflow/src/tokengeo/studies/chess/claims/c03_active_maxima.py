@@ -65,7 +65,7 @@ CLAIM = ChessClaim(
     id="C3",
     wording="The holonomy points at a piece that is on the board",
     denial="The holonomy points no more at a piece on its own board than at one of another game",
-    measure="q's best coupling to a piece on its own board, minus that on similar boards",
+    measure="q's best coupling to a piece on its own board minus that on similar boards",
     bar=(
         "With each token pair's usual coupling taken off, the difference must be above zero. "
         "Pieces that still stand must also couple more than those that have left."

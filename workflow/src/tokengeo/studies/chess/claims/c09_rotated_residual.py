@@ -48,7 +48,7 @@ def _statistics(points: BoardPoints, name: str, vectors: Array) -> list[Control]
 CLAIM = ChessClaim(
     id="C9",
     wording="The rotated hidden state shows none of the holonomy's patterns",
-    measure="Hy's best coupling to a piece on its own board, minus that on similar boards",
+    measure="Hy's best coupling to a piece on its own board minus that on similar boards",
     source_says="no structure",
     test=_test,
     descriptive=True,

@@ -77,7 +77,7 @@ CLAIM = ChessClaim(
     id="C10",
     wording="The holonomy matches its own game's board better than other games' boards",
     denial="The holonomy matches its own game's board no better than other games' boards",
-    measure="q's mean coupling to its own board, minus that to other games' at the same ply",
+    measure="q's mean coupling to its own board minus that to other games' at the same ply",
     bar=(
         "The difference must be above zero, and above that for other games' q. Pieces that still "
         "stand must also couple more than those that have left."
