@@ -1,6 +1,6 @@
 # For `--sdm conda`. Snakemake copies this file elsewhere, so the Snakefile sets TOKENGEO_ENVS.
 # The digest makes Snakemake rebuild the environment when the pins change.
-# pins: fed7ddd31cbfba3d
+# pins: 9bf11fe0965a08a0
 channels:
   - conda-forge
 dependencies:

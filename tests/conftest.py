@@ -104,6 +104,25 @@ def finished(tmp_path_factory, stockfish):
         return workspace.clone(tmp_path_factory.mktemp("a project"))
 
 
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
+def browser(request, report):
+    """After the module's `report`, since Snakemake cannot run while Playwright's loop does."""
+    import browsing
+
+    with getattr(browsing, request.param)() as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser, report):
+    from browsing import opened
+
+    with opened(browser, report) as shown:
+        yield shown
+
+
 @pytest.fixture
 def fresh(tmp_path, stockfish):
     return Workspace(tmp_path, stockfish)

@@ -37,6 +37,7 @@ class Swap(NamedTuple):
     step: int
     flips: bool | None = True
     token: int = OTHER_TOKEN
+    rest: str = ""  # of its branch
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Question:
 
     def _swap_rows(self, swap):
         key = {"step": swap.step, "rank": 2, "significant": swap.flips}
-        text = self.curve.between(0, swap.step) + " add" + self.curve.text[::-1]
+        text = self.curve.between(0, swap.step) + " add" + (swap.rest or self.curve.text[::-1])
         branch = {"token2": swap.token, "piece": " add", "text": text, "p1": 0.5, "p2": 0.4}
         yield FORKS.swaps, [key | branch]
         answers = {"greedy_answer": "12", "branch_answer": "7" if swap.flips else "12"}
@@ -145,10 +146,11 @@ def write_page(folder, models, **recorded):
         for declared, files in write_model(folder, model, questions).items():
             inputs[declared] += files
     job = Job(folder, inputs, {}, 1, Runtime())
-    about = {model: {"source": "made up", "revision": "0", **recorded} for model in models}
-    provenance = {"config": {"run": "made-up"}, "models": about}
-    provenance |= {"git_commit": None, "python": "3", "packages": {}}
+    made_up = {"source": "made up", "revision": "0", "description": {"parameters": 7.6e9}}
+    config = {"run": "made-up", "questions": {"file": "pens.csv"}}
+    provenance = {"config": config, "models": dict.fromkeys(models, made_up | recorded)}
+    provenance |= {"date": "2026-01-01", "git_commit": None, "python": "3", "packages": {}}
     study = replace(page.SECTIONS, galleries=())
-    html = render_page(job, [study], {study.study: study.read(job, {})}, [], provenance)
+    html = render_page(job, [study], {study.study: study.read(job, config)}, [], provenance)
     (folder / "report.html").write_text(html, encoding="utf-8")
     return folder / "report.html"

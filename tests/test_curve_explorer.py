@@ -1,14 +1,12 @@
 """The questions explorer and summary in a real browser, on made-up curves."""
 
 import pytest
-from browsing import chromium, opened, reload
+from browsing import follow, reload
 from made_up_curves import DECIDED, FORK_STEP, MARKUP, START, TEXT, MadeUpCurve
 from made_up_page import Question, Swap, write_page
 from playwright.sync_api import expect
 
 from tokengeo.store.files import read_record
-from tokengeo.studies.questions import shown_curves
-from tokengeo.studies.questions.stages import questions_explorer_data
 
 MANY = {str(number): 0.01 for number in range(100, 148)} | {"12": 0.32, None: 0.2}
 LONG = MadeUpCurve(f"{TEXT} " * 20, {0: MANY, 301: START, 501: DECIDED}, forks=(0, 300, 500))
@@ -35,18 +33,6 @@ MODELS = {
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     return write_page(tmp_path_factory.mktemp("made_up"), MODELS)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, report):
-    with opened(browser, report) as page:
-        yield page
 
 
 def cells(table):
@@ -80,9 +66,13 @@ def test_the_summary_counts_forks_and_confirms_a_flip_by_its_own_token(report):
 
 
 def test_the_page_leads_with_curves_and_forks_and_then_has_flips(page):
-    overview = page.locator("#overview-questions")
-    expect(overview).to_contain_text("sampled for 3 of 4 questions. Forks: 4, in 2 of those.")
-    expect(overview).to_contain_text("Of 7 swaps, 4 are flips.")
+    expect(page.locator("#found-questions li").first).to_contain_text(
+        "2 of 3 questions have a fork. 1 of 3 answers are settled from the start."
+    )
+    expect(page.locator("#about-questions")).to_contain_text(
+        "sampled for 3 of 4 questions. Of 7 swaps, 4 are flips."
+    )
+    expect(page.locator("#left-out")).to_have_count(0)
     assert ["With a fork, of those", "2 of 3 (66.7%)"] in cells(page.locator(".curve-counts").first)
     confirmed = ["Flips that sampling confirms", "1 of the 2 that were sampled"]
     assert confirmed in cells(page.locator(".flip-counts").first)
@@ -199,24 +189,11 @@ def test_each_model_shows_only_what_it_has(page):
     expect(page.locator("#questions-plot .point")).to_have_count(2)
 
 
-def test_the_page_says_which_curves_samples_and_branches_it_leaves_out(
-    browser, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(shown_curves, "CURVE_CHARACTERS", 2600)
-    monkeypatch.setattr(shown_curves, "SAMPLE_CHARACTERS", 0)
-    monkeypatch.setattr(questions_explorer_data, "FLIP_CHARACTERS", 1600)
-    with opened(browser, write_page(tmp_path, {"tokens": MODELS["tokens"]})) as page:
-        expect(page.locator("#questions-question option")).to_contain_text(["1 (1 fork)"])
-        expect(page.locator(".coverage")).to_contain_text("2 more curves are only in the run's")
-        page.click(".marker")
-        expect(page.locator("#questions-fork table")).to_contain_text("4 of 5")
-        expect(page.locator("#questions-fork")).to_contain_text("only in the run's tables")
-        for swap, completion, branch in (
-            ("0, 2", "Ann has", "Ann has add"),
-            ("0, 3", "Ann has", "only in the run's"),
-            ("2, 500", "only in the run's", "only in the run's"),
-        ):
-            page.get_by_role("button", name=swap).click()
-            expect(page.locator("#questions-completion")).to_contain_text(completion)
-            expect(page.locator("#questions-branch")).to_contain_text(branch)
-        expect(page.get_by_role("button", name="Show its samples")).to_have_count(0)
+def test_back_leaves_a_fork_for_its_curve_and_a_missing_fork_is_named(page):
+    page.click(".marker")
+    expect(page.locator("#questions-fork")).to_be_focused()
+    page.evaluate("history.back()")
+    expect(page.locator(".chart")).to_be_in_viewport()
+    follow(page, "?questions.question=1&questions.fork=3")
+    expect(page.locator("#missing")).to_contain_text("the fork 3")
+    expect(page.locator("#questions-fork")).to_be_hidden()

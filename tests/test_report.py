@@ -1,11 +1,12 @@
-"""The report in a real browser, on a run with two chess models, parsed moves and mates."""
+"""The report in real browsers, on a run with two models, all studies, parsed moves and mates."""
 
 import json
+import re
 from pathlib import Path
 
 import chess
 import pytest
-from browsing import chromium, opened, reload
+from browsing import follow, reload
 from conftest import shared_folder
 from playwright.sync_api import expect
 from written_answers import MARKUP, MATE, UNREADABLE_GAME, run_with_written_answers
@@ -42,19 +43,6 @@ def forks(run):
     return run.swaps("llama").query("significant")
 
 
-@pytest.fixture(scope="module")
-def browser(report):
-    """After the report, since Snakemake cannot run while Playwright's event loop does."""
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, report):
-    with opened(browser, report) as page:
-        yield page
-
-
 def by_id(page, name):
     return page.locator(f'[id="{name}"]')
 
@@ -74,29 +62,61 @@ def column(page, study, heading):
 
 def select(page, study, swap):
     page.select_option(f"#{study}-problem", str(swap.problem))
+    expect(page.locator(f"#{study}-title")).to_contain_text(f" {swap.problem}")
     name = f"{swap.problem}, {swap.step}"
     page.locator(f"#{study}-table").get_by_role("button", name=name, exact=True).first.click()
-    expect(page.locator(f"#{study}-swap-title")).to_contain_text(f"step {swap.step}:")
+    expect(page.locator(f"#{study}-title")).to_contain_text(f"step {swap.step}:")
 
 
-def test_the_page_opens_with_the_models_the_sources_and_a_tally(page, claims):
-    expect(page.locator("#overview-chess cite")).to_be_in_viewport()
+def bottom(part):
+    box = part.bounding_box()
+    return box["y"] + box["height"]
+
+
+def centre(part):
+    box = part.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def assert_wholly_visible(page, part):
+    """Within the window, and not behind the navigation."""
+    expect(part).to_be_in_viewport(ratio=0.97)
+    assert part.bounding_box()["y"] >= bottom(page.locator("nav"))
+
+
+def test_the_first_screen_says_what_was_found_on_what_and_when(page, report, run, claims):
+    provenance = read_record(report.with_name("provenance.json"))
+    assert re.fullmatch(r"20\d\d-\d\d-\d\d", provenance["date"])
+    expect(page.locator("time")).to_have_text(provenance["date"])
     for study in SECTIONS:
-        overview = page.locator(f"#overview-{study.study}")
-        for source in study.sources:
-            expect(overview.get_by_role("link", name=source.title)).to_have_attribute(
-                "href", source.url
-            )
-        own = [c for c in claims if c["model"] == "llama" and c["id"][0] == study.claim_letter]
-        tally = overview.locator(".tally").first.locator("li")
-        shown = {
-            line.locator(".outcome").inner_text(): line.locator("a").all_inner_texts()
-            for line in tally.all()
-        }
-        outcomes = {claim["outcome"] for claim in own}
-        assert shown == {o: [c["id"] for c in own if c["outcome"] == o] for o in outcomes}
-    expect(page.locator("#overview-chess h3")).to_have_text(
-        ["llama tiny:llama", "neox tiny:gpt_neox"]
+        assert_wholly_visible(page, page.locator(f"#found-{study.study}"))
+        expect(page.locator(f"#found-{study.study}")).to_contain_text(study.source.models)
+        source = page.locator(f"#about-{study.study}").get_by_role("link", name=study.source.title)
+        expect(source).to_have_attribute("href", study.source.url)
+
+    found = page.locator("#found-chess")
+    for model, line in zip(("llama", "neox"), found.locator("li").all(), strict=True):
+        size = provenance["models"][model]["description"]["parameters"]
+        flips = run.swaps(model)["significant"]
+        assert "holds" not in {claim["outcome"] for claim in claims if claim["model"] == model}
+        expect(line).to_contain_text(f"{model} ({size:,} parameters). No claim about chess holds")
+        expect(line).to_contain_text(f"changed its move in {flips.sum()} of {flips.count()} tries")
+    expect(found).to_contain_text("positions from the games in games.pgn")
+    expect(found.locator("summary")).to_contain_text("think step by step and find the best move")
+    first_question = run.table("questions")["prompt"].iloc[0]
+    expect(page.locator("#found-questions summary")).to_contain_text(first_question)
+
+
+def test_one_grid_has_every_claims_wording_and_each_models_outcome(page, claims):
+    shown = []
+    for group in page.locator("table.grid tbody").all():
+        (_, *models), *rows = group.locator("tr").evaluate_all(
+            "rows => rows.map((row) => [...row.cells].map((cell) => cell.innerText))"
+        )
+        for name, wording, *cells in rows:
+            shown += [(name, wording, *each) for each in zip(models, cells, strict=True)]
+    assert sorted(shown) == sorted(
+        (c["id"], c["claim"], c["model"], c["outcome"] + "†" * bool(c["flags"])) for c in claims
     )
 
 
@@ -127,19 +147,43 @@ def test_tested_controls_are_marked_and_stand_apart_from_those_only_shown(page, 
     assert {"✓ beaten", "✗ not beaten"} <= marks
 
 
-def test_a_term_is_explained_where_it_appears(page):
-    for word, meaning in (("holonomy", "tiny rotation"), ("pushback", "first-letter probe")):
-        page.get_by_role("button", name=word, exact=True).first.press("Enter")
-        expect(page.locator(":popover-open")).to_contain_text(meaning)
-        expect(page.locator(":popover-open")).to_be_in_viewport()
+@pytest.mark.parametrize("size", [(1280, 720), (640, 500)])
+def test_a_term_and_the_terms_within_it_open_below_their_sentences(page, size):
+    page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    sentence, pop_up = page.locator("#about-chess p").first, page.locator("#definitions")
+    term = sentence.get_by_role("link", name="holonomy")
+    for edge in ("start", "end"):  # of the window
+        sentence.evaluate(f"(each) => each.scrollIntoView({{block: '{edge}'}})")
+        term.press("Enter")
+        expect(pop_up.locator("b")).to_have_text(["holonomy."])
+        pop_up.get_by_role("link", name="embeddings").click()
+        pop_up.get_by_role("link", name="hidden state").click()
+        expect(pop_up.locator("b")).to_have_text(["holonomy.", "hidden state."])
+        expect(pop_up.locator("b").last).to_be_in_viewport()
+        for part in (sentence, pop_up):
+            assert_wholly_visible(page, part)
+        assert pop_up.bounding_box()["y"] >= bottom(sentence)
         page.keyboard.press("Escape")
+        expect(pop_up).to_be_hidden()
+        expect(term).to_be_focused()
+
+
+def test_no_text_opens_a_term_of_another_study(page):
+    def topics(parts):
+        links = page.locator(parts).locator("a.term")
+        return {to.split("-")[1] for to in links.evaluate_all("all => all.map((a) => a.hash)")}
+
+    spelling = '#spelling, [id^="verdict-llama-S"], figure[id*="/spelling/"]'
+    assert topics(spelling) == {"models", "spelling", "verdicts"}
+    of_chess = '#chess, [id^="verdict-neox"], figure[id*="/neox/"]'
+    assert topics(of_chess) == {"models", "swaps", "geometry", "chess", "verdicts"}
 
 
 def test_a_verdict_links_to_its_figure_and_back_and_each_link_lands(page):
     verdict = by_id(page, "verdict-neox-C4")
-    page.locator('.tally a[href="#verdict-neox-C4"]').click()
+    page.locator('.grid a[href="#verdict-neox-C4"]').click()
     assert_landed_on(page, verdict)
-    verdict.get_by_role("link", name="ablations").click()
+    verdict.locator('.links a[href$="/ablations"]').click()
     figure = by_id(page, "figure-models/neox/figures/ablations")
     assert_landed_on(page, figure)
     reload(page)
@@ -155,16 +199,18 @@ def test_a_verdict_links_to_its_figure_and_back_and_each_link_lands(page):
     assert [target for target in targets if ids.count(target) != 1] == []
 
 
-def test_every_figure_is_shown_once_with_its_caption_its_data_and_its_pdf(page, report):
+def test_every_figure_is_shown_once_with_its_title_model_caption_data_and_pdf(page, report):
     galleries = [gallery for study in SECTIONS for gallery in study.galleries]
     listings = [listing for gallery in galleries for listing in gallery.listings.values()]
     expected = [
-        " ".join(listing.caption.split())
+        (f"{listing.title} {model}".strip(), " ".join(listing.caption.split()))
         for listing in listings
-        for _ in report.parent.glob(listing.png.path.format(model="*"))
+        for model in (("llama", "neox") if "{model}" in listing.png.path else ("",))
+        if (report.parent / listing.png.path.format(model=model)).exists()
     ]
     assert len(expected) > len(listings)
-    assert sorted(page.locator("figure .caption").all_inner_texts()) == sorted(expected)
+    titles, captions = (page.locator(f"figure {x}").all_inner_texts() for x in ("h4", ".caption"))
+    assert sorted(zip(titles, captions, strict=True)) == sorted(expected)
     assert page.locator("figure a[download]").count() == 2 * len(expected)
 
     path = "models/neox/figures/ablations"
@@ -174,6 +220,19 @@ def test_every_figure_is_shown_once_with_its_caption_its_data_and_its_pdf(page, 
         assert download.value.suggested_filename == f"neox-ablations{suffix}"
         stored = report.parent / (path + suffix)
         assert Path(download.value.path()).read_bytes() == stored.read_bytes()
+
+
+def test_a_figure_can_be_enlarged(page):
+    page.set_viewport_size({"width": 640, "height": 800})
+    picture = by_id(page, "figure-models/neox/figures/ablations").locator("img")
+    large = page.locator("#enlarged img")
+    for close in (lambda: page.keyboard.press("Escape"), page.locator("#enlarged button").click):
+        picture.click()
+        expect(large).to_be_in_viewport()
+        assert large.get_attribute("src") == picture.get_attribute("src")
+        assert large.bounding_box()["width"] >= 2 * picture.bounding_box()["width"]
+        close()
+        expect(large).to_be_hidden()
 
 
 def test_the_page_says_how_often_the_forced_move_is_the_one_read(page, report):
@@ -187,6 +246,8 @@ def test_the_table_of_swaps_sorts_and_filters(page, forks):
     for heading, name in (("Evaluation shift", "evaluation_shift"), ("Blurriness", "blurriness")):
         for is_ascending in (False, True):
             page.locator("#chess-table").get_by_role("button", name=heading).click()
+            order = "ascending" if is_ascending else "descending"
+            expect(page.locator(f"#chess-table th[aria-sort={order}]")).to_have_text(heading)
             cells = column(page, "chess", heading).all_inner_texts()
             expected = forks[name].sort_values(ascending=is_ascending).head(10).tolist()
             assert [float(cell.split()[0]) for cell in cells] == pytest.approx(expected, rel=1e-3)
@@ -194,17 +255,19 @@ def test_the_table_of_swaps_sorts_and_filters(page, forks):
     expect(page.locator("#chess-count")).to_contain_text("11 to ")
     page.select_option("#chess-problem", "2")
     names = [f"2, {step}" for step in forks.query("problem == 2")["step"]]
+    expect(page.locator("#chess-count")).to_contain_text(f"of {len(names)}")
     assert sorted(column(page, "chess", "Game, step").all_inner_texts()) == sorted(names)
 
 
 def test_the_selection_survives_a_reload_and_is_marked_in_the_plot_and_the_text(page, run):
     swap = run.swaps("neox").query("significant and problem == 2").iloc[-1]
     page.select_option("#chess-model", "neox")
+    expect(page.locator("#chess [data-model]:visible")).to_have_attribute("data-model", "neox")
     select(page, "chess", swap)
     assert f"chess.swap=2-{swap.step}" in page.url
     reload(page)
     expect(page.locator("#chess-model")).to_have_value("neox")
-    expect(page.locator("#chess-swap-title")).to_be_in_viewport()
+    expect(page.locator("#chess-title")).to_be_in_viewport()
     expect(page.locator("#chess-table [aria-current=true] button")).to_have_text(f"2, {swap.step}")
     expect(page.locator("#chess-completion > *").nth(swap.step)).to_have_attribute(
         "aria-current", "true"
@@ -225,12 +288,120 @@ def test_every_fork_has_a_visible_token_that_brings_its_branch_into_view(page, f
     for token, swap in zip(marked.all(), own.itertuples(), strict=True):
         expect(token).to_have_text(swap.greedy_token.replace("\n", "↵"))
         token.click()
-        expect(page.locator("#chess-swap-title")).to_contain_text(f"step {swap.step}:")
+        expect(page.locator("#chess-title")).to_contain_text(f"step {swap.step}:")
         expect(page.locator("#chess-branch")).to_be_in_viewport(ratio=0.9)
         assert page.locator("#chess-branch").text_content().replace("↵", "") == swap.branch_text
     page.select_option("#chess-view", "diff")
     expect(page.locator("#chess-branch del").last).to_contain_text(MATE)
     assert "otherwise" in "".join(page.locator("#chess-branch ins").all_inner_texts())
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (640, 600)])
+def test_a_chosen_swap_has_its_token_board_and_scores_in_view_together(page, size):
+    page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    rows, tokens = page.locator("#chess-table tbody tr"), page.locator("#chess-completion .marked")
+    for choice in (rows.nth(0), rows.nth(9), tokens.first, rows.nth(4), tokens.last):
+        choice.locator("td").first.click() if choice.locator("td").count() else choice.click()
+        expect(choice).to_have_attribute("aria-current", "true")
+        expect(page.locator("#chess-panel")).to_be_focused()
+        for part in ("#chess-board", "#chess-facts", "#chess-completion"):
+            assert_wholly_visible(page, page.locator(part))
+        expect(page.locator("#chess-completion [aria-current=true]")).to_be_in_viewport()
+        expect(page.locator("#chess-facts")).to_contain_text("Score for Black")
+
+
+def test_next_swap_stays_under_the_pointer(page, forks):
+    page.set_viewport_size({"width": 640, "height": 800})
+    # Or the browser might make up for a table whose height changes, as not all browsers do.
+    page.add_style_tag(content="* { overflow-anchor: none }")
+    page.locator("#chess-table tbody button").first.click()
+    expect(page.locator("#chess-panel")).to_be_focused()
+    button = page.locator("#chess-swap-on")
+    place, heights = centre(button), set()
+    for swap in forks.iloc[1:].itertuples():
+        page.mouse.click(*place)
+        title = f"Game {swap.problem}, the swap at step {swap.step}:"
+        expect(page.locator("#chess-title")).to_contain_text(title)
+        assert centre(button) == pytest.approx(place, abs=1.5)
+        heights.add(page.locator("#chess-table").bounding_box()["height"])
+    assert max(heights) - min(heights) > button.bounding_box()["height"]
+
+
+def test_back_returns_to_the_table_as_it_was_left(page):
+    page.set_viewport_size({"width": 640, "height": 600})
+    page.locator("#chess-table").get_by_role("button", name="Blurriness").click()
+    expect(page.locator("#chess-table th[aria-sort=descending]")).to_have_text("Blurriness")
+    page.click("#chess-page-on")
+    names = page.locator("#chess-table tbody button")
+    listed = names.all_inner_texts()
+    names.first.click()
+    expect(page.locator("#chess-panel")).to_be_focused()
+    page.click("#chess-swap-on")
+    expect(page.locator("#chess-table [aria-current=true] button")).to_have_text(listed[1])
+    expect(names.first).not_to_be_in_viewport()
+    page.evaluate("history.back()")
+    expect(page.locator("#chess-table [aria-current=true] button")).to_have_text(listed[0])
+    expect(names.first).to_be_in_viewport()
+    expect(names).to_have_text(listed)
+
+
+@pytest.mark.parametrize(
+    ("address", "named"),
+    [
+        ("?chess.swap=2-999#chess-panel", "swap 2-999 in the chess study"),
+        ("?chess.model=<b>gone</b>&chess.swap=2-{step}", "model <b>gone</b> in the chess study"),
+        ("?questions.question=77&questions.fork=1", "question 77 in the questions study"),
+    ],
+)
+def test_a_link_to_what_the_page_does_not_have_says_so(page, forks, address, named):
+    notice = page.locator("#missing")
+    expect(notice).to_be_hidden()
+    follow(page, address.format(step=forks.query("problem == 2")["step"].iloc[0]))
+    expect(notice).to_contain_text(f"{named}, which this page does not have")
+    expect(notice).to_be_in_viewport()
+    expect(page.locator("#chess-swap")).to_be_hidden()
+    page.locator("#chess-table tbody button").first.click()
+    expect(page.locator("#chess-swap")).to_be_visible()
+    expect(notice).to_be_hidden()
+
+
+def test_in_three_dimensions_a_drag_from_a_dot_rotates_and_only_a_click_selects(page, forks):
+    swap = forks.iloc[0]
+    follow(page, f"?chess.dimensions=3&chess.swap={swap.problem}-{swap.step}#chess-swaps")
+    page.locator("#chess-plot").scroll_into_view_if_needed()
+    page.evaluate("byId('chess-plot').on('plotly_click', () => (window.pressed = true)) && 0")
+
+    def press_the_marked_dot():
+        """Its label's arrow ends on it."""
+        arrow = page.locator("#chess-plot .annotation-arrow-g > path").first
+        tip = arrow.evaluate(
+            """(path) => {
+              const {x, y} = path.getPointAtLength(path.getTotalLength());
+              const onScreen = new DOMPoint(x, y).matrixTransform(path.getScreenCTM());
+              return [onScreen.x, onScreen.y];
+            }"""
+        )
+        page.mouse.move(*tip, steps=3)
+        page.evaluate("window.pressed = false")
+        page.mouse.down()
+        page.wait_for_function("() => window.pressed", timeout=20_000)
+        return tip
+
+    camera = "JSON.stringify(byId('chess-plot')._fullLayout.scene._scene.getCamera().eye)"
+    before, entries = page.evaluate(camera), page.evaluate("history.length")
+    x, y = press_the_marked_dot()
+    page.mouse.move(x + 60, y + 20, steps=4)
+    page.mouse.up()
+    page.wait_for_function(f"(before) => {camera} !== before", arg=before)
+    assert page.evaluate("history.length") == entries
+    expect(page.locator("#chess-panel")).not_to_be_focused()
+
+    reload(page)
+    page.locator("#chess-plot").scroll_into_view_if_needed()
+    page.evaluate("byId('chess-plot').on('plotly_click', () => (window.pressed = true)) && 0")
+    press_the_marked_dot()
+    page.mouse.up()
+    expect(page.locator("#chess-panel")).to_be_focused()
 
 
 def test_a_click_on_a_dot_selects_its_swap_and_markup_stays_text(page):
@@ -332,14 +503,13 @@ def test_the_explorer_works_by_keyboard_at_640_pixels(page):
     names = column(page, "chess", "Game, step").all_inner_texts()
     for key in ("Tab", "Enter"):  # to the first row
         page.keyboard.press(key)
-    expect(page.locator("#chess-swap")).to_be_focused()
+    expect(page.locator("#chess-panel")).to_be_focused()
     expect(page.locator("#chess-branch")).to_be_in_viewport()
-    for key in ("Tab", "ArrowDown"):
-        page.keyboard.press(key)
-    expect(page.locator("#chess-diff-key")).to_be_visible()
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#chess-table [aria-current=true] button")).to_have_text(names[1])
+    page.locator("#chess-view").press("ArrowDown")
+    expect(page.locator("#chess-diff-key")).to_be_visible()
     page.locator("#chess-completion .marked").first.press("Enter")
     expect(page.locator("#chess-completion .marked").first).to_have_attribute(
         "aria-current", "true"

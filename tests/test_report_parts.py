@@ -1,39 +1,77 @@
-"""The report's terms and downloads, and the findings page."""
+"""The report's terms and opening sentences, and the findings page."""
 
-import base64
 import re
+
+import pytest
 
 from tokengeo.cli.findings import as_text, write_findings
 from tokengeo.notebook import open_run
-from tokengeo.report import downloads
-from tokengeo.report.terms import Explainer, glossary
+from tokengeo.report.outcome_sentences import outcome_sentences
+from tokengeo.report.terms import Explainer, glossary, topics_of
+from tokengeo.studies.registry import SECTIONS
+
+STUDIES = [study.study for study in SECTIONS]
 
 
 def explained(html):
-    return re.findall(r'popovertarget="term-([^"]+)"[^>]*>([^<]+)<', html)
+    return re.findall(r'href="#term-([^"]+)">([^<]+)<', html)
 
 
 def test_a_term_is_explained_once_in_its_longest_form_and_only_as_a_whole_word():
-    explain = Explainer()
+    explain = Explainer("chess")
     first = explain("Significant swaps <b>swap</b> a quiet token, and swap nearly.")
-    assert explained(first) == [("significant-swap", "Significant swaps"), ("swap", "swap")]
+    assert explained(first) == [
+        ("chess-significant-swap", "Significant swaps"),
+        ("swaps-swap", "swap"),
+    ]
     assert "&lt;b&gt;" in first
-    assert explained(explain("A significant point has a branch.")) == [("branch", "branch")]
+    assert explained(explain("A significant point has a branch.")) == [("swaps-branch", "branch")]
 
 
-def test_no_form_belongs_to_two_terms():
-    forms = [f for terms in glossary().values() for term in terms for f in (term.term, *term.also)]
+def test_a_term_opens_only_in_its_own_study():
+    text = "The negatives of a probe, by k."
+    forms = {study: [form for _, form in explained(Explainer(study)(text))] for study in STUDIES}
+    assert forms == {
+        "chess": ["negatives", "probe"],
+        "questions": ["probe"],
+        "spelling": ["probe", "k"],
+    }
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_no_form_belongs_to_two_terms_of_a_study(study):
+    terms = [term for topic in topics_of([study]) for term in topic.terms]
+    forms = [form for term in terms for form in (term.term, *term.also)]
     assert len(forms) == len(set(forms))
 
 
-def test_the_files_beyond_the_budget_are_linked_and_not_embedded(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "EMBEDDED_BYTES", 10)
-    files = {size: tmp_path / f"size #{size}.pdf" for size in (7, 4, 5)}
-    for size, file in files.items():
-        file.write_bytes(b"x" * size)
-    links = downloads.Downloads(tmp_path, files.values())
-    assert links.address(files[7]) == "size%20%237.pdf"
-    assert base64.b64decode(links.address(files[5]).split(",")[1]) == b"xxxxx"
+def test_a_definition_uses_no_term_that_it_cannot_open():
+    for topic in glossary():
+        for term in topic.terms:
+            opens = explained(Explainer(*topic.studies)(term.meaning))
+            for study in topic.studies or STUDIES:
+                assert explained(Explainer(study)(term.meaning)) == opens, term.term
+
+
+def test_the_opening_sentences_name_what_holds_and_count_the_rest():
+    def sentences(*outcomes):
+        claims = [{"claim": f"Claim {n}", "outcome": each} for n, each in enumerate(outcomes)]
+        return outcome_sentences("chess", claims)
+
+    assert sentences("inconclusive", "descriptive", "contradicted", "inconclusive") == (
+        "No claim about chess holds on this model. "
+        "Of 3 tested, 1 is contradicted and 2 are inconclusive."
+    )
+    assert sentences("holds", "real but small", "holds") == (
+        "2 of 3 tested claims about chess hold on this model: “Claim 0” and “Claim 2”. "
+        "Of the rest, 1 is real but small."
+    )
+    assert sentences(*["holds"] * 4) == "4 of 4 tested claims about chess hold on this model."
+    assert sentences("not applicable") == "No claim about chess could be tested on this model."
+
+
+def test_the_page_says_that_the_default_games_are_random(finished):
+    assert "from games of random legal moves" in (finished.results / "report.html").read_text()
 
 
 def test_a_token_stays_text_in_the_findings():

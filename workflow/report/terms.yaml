@@ -3,8 +3,6 @@
 # `also` lists other forms of a term. Plurals in -s and a capital first letter need no entry.
 Models:
   terms:
-    - term: token
-      meaning: A piece of text that a model reads or writes as one unit, such as a word or a part of one.
     - term: embedding
       meaning: The vector that stands for a token at the model's input.
     - term: hidden state
@@ -155,11 +153,6 @@ Verdicts:
   terms:
     - term: control
       meaning: A duller explanation that could give the same number, measured on the same data. A claim holds only if it beats every tested control.
-    - term: the lead
-      also: [a lead, its lead, that lead, every lead]
-      meaning: By how much a claim's number is above that of a control, or above the threshold that the claim sets.
-    - term: margin
-      meaning: The least difference that would matter. A claim holds only if it beats its controls by more than that.
     - term: held-out
       also: [held out]
       meaning: Left out of training, so that a score on it is not a matter of memory.

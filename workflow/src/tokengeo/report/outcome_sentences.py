@@ -8,21 +8,21 @@ NAMED_CLAIMS = 3  # more than these are left to the grid
 UNTESTED = ("descriptive", "not applicable")
 
 
-def outcome_sentences(study: str, claims: Sequence[Stored]) -> str:
+def outcome_sentences(subject: str, claims: Sequence[Stored]) -> str:
     """Which claims hold, and what became of the others that were tested."""
     tested = [claim for claim in claims if claim["outcome"] not in UNTESTED]
     if not tested:
-        return f"No {study} claim could be tested on this model."
+        return f"No claim about {subject} could be tested on this model."
     by_outcome = tally(tested)
     holding = by_outcome.pop("holds", [])
     others = listed([f"{len(own)} {_is(own)} {outcome}" for outcome, own in by_outcome.items()])
     if not holding:
-        return f"No {study} claim holds on this model. Of the {len(tested)} tested, {others}."
+        return f"No claim about {subject} holds on this model. Of {len(tested)} tested, {others}."
     verb = "holds" if len(holding) == 1 else "hold"
-    opening = f"Of the {len(tested)} {study} claims tested, {len(holding)} {verb} on this model"
+    opening = f"{len(holding)} of {len(tested)} tested claims about {subject} {verb} on this model"
     if len(holding) <= NAMED_CLAIMS:
         opening += ": " + listed([f"“{claim['claim']}”" for claim in holding])
-    return f"{opening}. Besides, {others}." if others else f"{opening}."
+    return f"{opening}. Of the rest, {others}." if others else f"{opening}."
 
 
 def listed(phrases: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tokengeo.paths import PROJECT
 from tokengeo.pipeline.job import Job
-from tokengeo.report import embedding
+from tokengeo.report import packing
 from tokengeo.report.outcome_sentences import outcome_sentences
 from tokengeo.report.outline import StudyOutline
 from tokengeo.report.sections import Contents, Json, Sections
@@ -41,13 +41,13 @@ def render_page(
             outcomes=OUTCOMES,
             outcome_sentences=outcome_sentences,
             topics=topics_of({study.name for study in outlines}),
-            embedded=embedding.Embedding(job.folder, outlines, room),
-            megabytes=embedding.PAGE_BYTES // 10**6,
+            packing=packing.Packing(job.folder, outlines, room),
+            megabytes=packing.PAGE_BYTES // 10**6,
             provenance=provenance,
             plotly=get_plotlyjs(),
         )
 
-    return render(room=embedding.PAGE_BYTES - len(render(room=0).encode()))
+    return render(room=packing.PAGE_BYTES - len(render(room=0).encode()))
 
 
 def environment(studies: Sequence[Sections]) -> "Environment":

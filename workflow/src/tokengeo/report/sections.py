@@ -41,6 +41,7 @@ class Sections:
     title: str
     about: str  # what the study asks, for a reader who knows none of its sources
     source: Publication
+    subject: str  # as in "claims about chess"
     claim_letter: str  # with which the ids of its claims start
     templates: Path
     galleries: tuple[Gallery, ...]

@@ -43,7 +43,7 @@ def read(job: Job, config: Json) -> ChessContents:
 
 
 def _setting(pgn: Sequence[str]) -> str:
-    games = "games of random legal moves, which look unlike real games"
+    games = "games of random legal moves"
     if pgn:
         games = "the games in " + listed([Path(file).name for file in pgn])
     return f"The task is to choose a move in positions from {games}."
@@ -96,6 +96,7 @@ SECTIONS = Sections(
         "is aimed at the pieces on the board, as probes read them from that state."
     ),
     source=MODENBACH,
+    subject="chess",
     claim_letter="C",
     templates=Path(__file__).with_name("templates"),
     galleries=GALLERIES,

@@ -80,6 +80,7 @@ SECTIONS = Sections(
         "here, predicts the forks, or can change an answer."
     ),
     source=MODENBACH,
+    subject="the holonomy",
     claim_letter="Q",
     templates=Path(__file__).with_name("templates"),
     galleries=GALLERIES,

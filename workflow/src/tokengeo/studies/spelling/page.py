@@ -57,6 +57,7 @@ SECTIONS = Sections(
         "token while the token keeps its meaning."
     ),
     source=WATKINS_AND_BLOOM,
+    subject="spelling",
     claim_letter="S",
     templates=Path(__file__).with_name("templates"),
     galleries=(RESULTS, CHECKPOINTS),

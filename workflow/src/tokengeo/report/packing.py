@@ -34,7 +34,7 @@ def fair_choice(queues: Iterable[Queue[Key]], room: float) -> dict[Key, int]:
     return chosen
 
 
-class Embedding:
+class Packing:
     """Pictures come first, then the explorer's entries, and then the figures' tables and PDFs."""
 
     def __init__(self, folder: Path, studies: Sequence[StudyOutline], room: int) -> None:
