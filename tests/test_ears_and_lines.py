@@ -10,6 +10,7 @@ from calibration.cases import CLAIMS
 from calibration.error_rate import keeps_its_level
 from calibration.geometry_worlds import Evidence
 from in_process import tiny_graph
+from legibility import legibly
 from sklearn.metrics import r2_score
 
 from tokengeo.errors import UserError
@@ -123,11 +124,10 @@ def test_a_few_pairs_explain_nothing_if_the_redrawn_plot_differs(rng):
     assert "Token pairs do not explain these ears" in verdict_on("C5", points).reason
 
 
-def test_the_figure_marks_the_ears_and_shows_any_token_as_text(rng, tmp_path):
+def test_the_figure_marks_the_ears_and_shows_any_token_as_text(rng):
     rows = Picture(geometry_worlds.few_pairs_draw_ears(rng)).rows().assign(charge_mode="frozen")
     rows["tokens"] = rows["tokens"].replace("'t40' → 't41'", r"'$\\oops{' → '棋$'")
-    figure = draw_ears_and_lines(rows, "game", "")
-    figure.savefig(tmp_path / "ears.png")
+    figure = legibly(lambda table: draw_ears_and_lines(table, "game", ""), rows)
     real, redrawn, *_ = figure.axes
     for ax in (real, redrawn):
         assert {"left ear", "right ear"} <= {text.get_text() for text in ax.texts}

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from in_process import graph_for, needed_for
+from legibility import faults, legibly
 from workspace import ROOT
 
 from tokengeo.config.loading import parse_config, read_yaml
@@ -32,6 +33,7 @@ from tokengeo.studies.chess.figures.results.coupling_maxima import maxima
 from tokengeo.studies.chess.figures.results.q_pca import principal_components
 from tokengeo.studies.registry import SECTIONS, STAGES, Config
 from tokengeo.studies.spelling import study as spelling
+from tokengeo.studies.spelling.galleries import CHECKPOINTS
 from tokengeo.verdicts.claim import Claim, claims_in
 
 GALLERIES = [gallery for study in SECTIONS for gallery in study.galleries]
@@ -211,8 +213,57 @@ def test_the_page_needs_nothing_of_a_study_without_models():
 def test_a_figure_with_no_points_says_so(gallery):
     for name in gallery.listings:
         table = empty_table(gallery.declared_table(name)).to_pandas()
-        (ax,) = gallery.load(name).draw(table).axes
+        (ax,) = legibly(gallery.load(name).draw, table).axes
         assert ax.texts[0].get_text().startswith(("No ", "Too few "))
+
+
+# The tiny run leaves some figures empty, and has no checkpoints. Their own tests draw them legibly.
+@pytest.mark.parametrize(
+    "gallery", [each for each in GALLERIES if each is not CHECKPOINTS], ids=lambda g: g.package
+)
+def test_every_figure_of_a_run_can_be_read_whole(finished, gallery):
+    for name, listing in gallery.listings.items():
+        table = read_table(finished.results / listing.table.path.format(model="llama"))
+        legibly(gallery.load(name).draw, table)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "fault"),
+    [
+        (lambda ax: ax.set_xlabel("wide " * 30), "clipped"),
+        (lambda ax: ax.figure.legend(["wide " * 30], loc="outside lower center"), "clipped"),
+        (lambda ax: ax.set_xticks([0.5, 0.51], ["one", "other"]), "collide"),
+        (lambda ax: ax.legend(["line"]), "on a panel"),
+    ],
+)
+def test_what_cannot_be_read_is_noticed(spoil, fault):
+    figure, ((ax,),) = style.panels(1, 1)
+    ax.plot([0, 1])
+    assert faults(figure) == []
+    spoil(ax)
+    assert {found.split(":")[0] for found in faults(figure)} == {fault}
+
+
+def test_a_legend_takes_as_many_rows_as_it_needs_and_names_each_line_once():
+    names = [f"the line with the number {number}" for number in range(7)]
+
+    def draw(names):
+        figure, axes = style.panels(1, 2)
+        for ax in axes[0]:
+            ax.plot(np.eye(len(names)), label=names)
+        style.legend_below(figure)
+        return figure
+
+    (legend,) = legibly(draw, names).legends
+    assert [text.get_text() for text in legend.texts] == names
+
+
+def test_titles_are_distinct_within_a_study_and_chess_has_no_forks():
+    for study in SECTIONS:
+        listings = [each for gallery in study.galleries for each in gallery.listings.values()]
+        assert len({each.title for each in listings}) == len(listings)
+        if study.study == "chess":
+            assert not [each.name for each in listings if "fork" in each.title + each.caption]
 
 
 @given(st.lists(st.floats(0, 1) | st.just(np.nan), max_size=30))

@@ -6,6 +6,8 @@ import pytest
 from calibration import predictor_worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from legibility import legibly
+from matplotlib.text import Text
 from sklearn.metrics import roc_auc_score
 
 from tokengeo.config.user_code import UserFunction
@@ -15,9 +17,10 @@ from tokengeo.forks.claims.fork_probe import probe_scores
 from tokengeo.forks.claims.predictor_table import predictor_rows
 from tokengeo.forks.claims.ranking import folds_of, merit
 from tokengeo.forks.claims.user_predictor import user_scores
-from tokengeo.report.predictors import draw_predictors
+from tokengeo.report.predictors import IN_WORDS, ORDERS
 from tokengeo.store import arrays
 from tokengeo.store.arrays import Arrays, write_arrays
+from tokengeo.studies.chess.figures.predictors.fork_predictors import draw
 
 
 def rng(seed=0):
@@ -96,14 +99,15 @@ def test_planted_signals_are_found_and_drawn():
     assert table.loc["blurriness", "auroc_low"] < 0.5 < table.loc["blurriness", "auroc_high"]
     assert (table["note"] == "").all()
 
-    figure = draw_predictors(table.reset_index())
-    figure.canvas.draw()
-    assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == list(table.index)
-    dots = {c.get_label(): c.get_offsets().tolist() for c in figure.axes[0].collections[1:]}
+    figure = legibly(draw, table.reset_index())
+    assert not [text for text in figure.findobj(Text) if "fork" in text.get_text()]
+    names = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert names == [IN_WORDS.get(name, name) for name in table.index]
+    assert IN_WORDS.keys() <= set(table.index)
+    marks = [marks.get_offsets().tolist() for marks in figure.axes[0].collections[1:]]
+    dots = dict(zip(ORDERS, marks, strict=True))
     assert sum(map(len, dots.values())) == len(table)
-    assert [table.loc["entropy", "auroc"], table.index.get_loc("entropy")] in dots[
-        "low scores first"
-    ]
+    assert [table.loc["entropy", "auroc"], table.index.get_loc("entropy")] in dots["low first"]
 
 
 def test_in_noise_only_the_cheapness_of_late_swaps_helps():
@@ -164,7 +168,7 @@ def test_too_few_forks_give_no_number_and_say_why(kept):
     swaps, shards = predictor_worlds.noise(rng())
     table = predictor_rows(swaps.query(kept), shards, {}, seed=0)
     assert table.filter(regex="^(auroc|forks_per|share)(?!_order)").isna().all(axis=None)
-    (ax,) = draw_predictors(table).axes
+    (ax,) = legibly(draw, table).axes
     assert ax.texts[0].get_text().startswith("Too few swaps change the answer")
 
 

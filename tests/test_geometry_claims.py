@@ -9,6 +9,7 @@ from calibration import fork_worlds, geometry_worlds
 from calibration.cases import CASES, CLAIMS
 from calibration.geometry_worlds import Evidence
 from in_process import tiny_graph
+from legibility import legibly
 from scipy import stats
 
 from tokengeo.forks.claims.evidence import ForkEvidence
@@ -255,10 +256,12 @@ def test_the_figures_draw_every_rotation_and_the_line_points(rng):
     tables.add(evidence)
     rows = {declared: tables.rows(declared) for declared in FIGURE_TABLES}
     rotations, pieces, *scatters = (
-        module.draw(rows[module.FIGURE.table])
+        legibly(module.draw, rows[module.FIGURE.table])
         for module in (ablations_figure, piece_couplings, greedy_branch, delta_couplings)
     )
-    assert {ONE_ROTATION, RESCALED} < {ax.get_title().split("\n")[0] for ax in rotations.axes}
+    assert {ONE_ROTATION, RESCALED} < {
+        " ".join(ax.get_title().split("\n")[:-1]) for ax in rotations.axes
+    }
     on_lines, on_all = (ax.lines[0].get_ydata() for ax in pieces.axes)
     assert np.abs(on_lines - on_all).max() > 0
     for figure in scatters:

@@ -9,6 +9,7 @@ import pytest
 from calibration import spelling_worlds as worlds
 from calibration.cases import CASES, CLAIMS
 from in_process import tiny_graph
+from legibility import legibly
 from scipy.optimize import minimize_scalar
 
 from tokengeo.config.runtime import Runtime
@@ -114,7 +115,7 @@ def test_a_halving_is_recovered_and_drawn():
     within = table.query("edit == 'pushback'").dropna()
     assert within[["uniform", "fitted"]].sum().tolist() == pytest.approx([within.tokens.sum()] * 2)
     assert within["fitted"].to_numpy() == pytest.approx(within["tokens"], abs=40)
-    assert len(switch_decay.draw(table).axes) == 2
+    assert len(legibly(switch_decay.draw, table).axes) == 2
 
 
 def test_an_accuracy_well_under_its_bar_is_contradicted():

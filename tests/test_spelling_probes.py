@@ -15,6 +15,7 @@ from huggingface_hub import constants
 from hypothesis import given
 from hypothesis import strategies as st
 from in_process import check_jobs, graph_for
+from legibility import legibly
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import balanced_accuracy_score
 from transformers import PreTrainedModel
@@ -331,11 +332,10 @@ def test_folders_of_one_name_are_told_apart():
 def test_the_figure_has_steps_or_else_labels_in_the_order_given(table, first_run):
     assert (first_run / "models/m/spelling/checkpoints/letter_knowledge.png").is_file()
     scores = line(table, BY_LOGIT)["score"].tolist()
-    curve = draw(table[::-1]).axes[0].containers[0].lines[0]
+    curve = legibly(draw, table[::-1]).axes[0].containers[0].lines[0]
     assert (list(curve.get_xdata()), list(curve.get_ydata())) == ([0, 100, 20000], scores)
 
-    figure = draw(table[::-1].assign(step=None).replace("step0", r"$\first$"))
-    figure.draw_without_rendering()
+    figure = legibly(draw, table[::-1].assign(step=None).replace("step0", r"$\first$"))
     ax = figure.axes[0]
     assert [tick.get_text() for tick in ax.get_xticklabels()] == [
         "step20000",

@@ -6,6 +6,7 @@ import pytest
 from calibration import step_worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from legibility import legibly
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
@@ -15,7 +16,6 @@ from tokengeo.forks.state.claim import predicts_forks
 from tokengeo.forks.state.curve_probe import BOTH, probe_curves
 from tokengeo.forks.state.evidence import curve_summary, sampled_steps
 from tokengeo.forks.state.predictors import candidate_steps
-from tokengeo.report.style import use_style
 from tokengeo.studies.questions.claims.samples import QUESTIONS
 from tokengeo.studies.questions.figures.geometry import curve_probe, fork_predictors
 from tokengeo.studies.questions.stages.questions_step_states import Params
@@ -29,13 +29,6 @@ def rng(seed=0):
 
 def scores_of(world):
     return probe_curves(*world(rng()), seed=0)[0].set_index("predictor")
-
-
-def assert_nothing_is_clipped(figure):
-    figure.canvas.draw()
-    drawn, page = figure.get_tightbbox(), figure.bbox_inches
-    assert page.contains(*drawn.min)
-    assert page.contains(*drawn.max)
 
 
 def test_the_default_layers_are_evenly_spaced_and_end_at_the_last():
@@ -109,10 +102,8 @@ def test_a_planted_state_is_found_among_like_steps_and_drawn_whole():
     assert rows.loc[PROBE, "matched_auroc_low"] > 0.7
     assert rows.loc[PROBE, "share_of_forks_low"] > 0.3
     assert (rows.drop(PROBE)["matched_auroc_low"] <= 0.5).all()
-    use_style()
-    figure = fork_predictors.FIGURE.draw(table.assign(note="A note. " * 14))
+    figure = legibly(fork_predictors.draw, table.assign(note="A note. " * 40))
     assert len(figure.axes) == 4
-    assert_nothing_is_clipped(figure)
 
 
 def test_a_capped_training_sample_keeps_the_rare_forks(monkeypatch):
@@ -159,8 +150,7 @@ def test_a_planted_curve_is_read_and_drawn_whole():
     errors = steps["own"] - steps["predicted"], steps["own"] - np.take(constant, steps["fold"])
     ours, theirs = ((error**2).mean() for error in errors)
     assert rows.loc["layer 1", "r2"] == pytest.approx(1 - ours / theirs)
-    use_style()
-    assert_nothing_is_clipped(curve_probe.draw(table.assign(note="A note. " * 8)))
+    legibly(curve_probe.draw, table.assign(note="A note. " * 40))
 
 
 @pytest.mark.parametrize(

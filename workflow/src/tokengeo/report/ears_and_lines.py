@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.typing import ColorType
 
-from tokengeo.report.style import DOTS, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import DOTS, Drawing, legend_beside, nothing_to_draw, panels
 
 COLOURS = [colour for n, colour in enumerate(sns.color_palette("colorblind")) if n != 7]  # no grey
 OTHER_PAIRS = "other pairs"
@@ -18,7 +18,8 @@ def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Dr
     if table.empty:
         return nothing_to_draw(why_empty)
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(2 * modes.ngroups, 2, (5.6, 3.5))
+    figure, axes = panels(2 * modes.ngroups, 2, (5.2, 2.9))
+    figure.subtitle = "Dots are greedy q and triangles branch q. PC: principal component."
     for (mode, part), grid in zip(modes, axes.reshape(modes.ngroups, 2, 2), strict=True):
         colours = _colours(part)
         for (real, redrawn), upright in zip(grid, ("pc2", "pc3"), strict=True):
@@ -32,23 +33,17 @@ def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Dr
         share, r_squared = part[["share", "r_squared"]].iloc[0]
         found = "" if part["ray"].str.endswith("ear").any() else ", no ears"
         found += "" if part["ray"].str.endswith("line").any() else ", no lines"
-        grid[0, 0].set_title(f"q, {mode} charge\n{share:.1%} of the variance in PC 1 and 2{found}")
+        grid[0, 0].set_title(
+            f"q, {mode} charge{found}\n{share:.1%} of the variance in PC 1 and 2", size=11
+        )
         match = "no token pair recurs"
         if np.isfinite(r_squared):
-            match = (
-                f"R² = {r_squared:.3f}, on {part['redrawn_pc1'].notna().mean():.0%} of the points"
-            )
-        grid[0, 1].set_title(f"redrawn in another {problem}'s context\n{match}")
+            covered = part["redrawn_pc1"].notna().mean()
+            match = f"match: R² = {r_squared:.3f}, on {covered:.0%} of the points"
+        grid[0, 1].set_title(f"redrawn with another {problem}'s hidden states\n{match}", size=11)
         for name, colour in colours.items():
             grid[0, 1].plot([], [], "s", color=colour, label=_plain(name))
-        grid[0, 1].legend(
-            title="greedy token → runner-up",
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            frameon=False,
-            fontsize="small",
-            title_fontsize="small",
-        )
+        legend_beside(grid[0], "greedy token → runner-up")
     return figure
 
 

@@ -1,43 +1,60 @@
-"""The drawing of the table of fork predictors, for any study of forks."""
+"""The drawing of a table of predictors: of forks, or in chess of significant swaps."""
 
 import textwrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.lines import Line2D
 
-from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Drawing,
+    legend_below,
+    nothing_to_draw,
+    panels,
+)
 
 BASELINE = "random order"
+# The predictors whose stored names do not explain themselves.
+IN_WORDS = {
+    "p2": "runner-up's probability, p2",
+    "margin": "gap between the top two, p1 − p2",
+    "entropy": "next token's entropy",
+    "position": "position in the text",
+}
 _BUDGET = "with a quarter of the tokens"
 # Each measure's axis label, and the column that says in which order it took the swaps.
 MEASURES = {
-    "auroc": ("AUROC", "auroc_order"),
+    "auroc": ("AUROC\n(0.5 is chance, 1 is perfect)", "auroc_order"),
     "matched_auroc": ("AUROC among steps\nas easy to confirm", "matched_order"),
-    "forks_per_1000_tokens": (f"forks per 1,000 tokens,\n{_BUDGET}", "budget_order"),
-    "share_of_forks": (f"share of all forks found,\n{_BUDGET}", "budget_order"),
+    "forks_per_1000_tokens": (f"{{}} found\nper 1,000 tokens,\n{_BUDGET}", "budget_order"),
+    "share_of_forks": (f"share of all\n{{}} found\n{_BUDGET}", "budget_order"),
 }
 # Each order's marker and legend. The baseline has no order.
 ORDERS = {
-    "high first": ("^", "high scores first"),
-    "low first": ("v", "low scores first"),
-    "mixed": ("D", "the folds differ"),
-    "": ("o", None),
+    "high first": ("^", "high values first"),
+    "low first": ("v", "low values first"),
+    "mixed": ("D", "no steady direction"),
+    "": ("o", ""),
 }
 
 
-def draw_predictors(table: pd.DataFrame, unfair: str = "") -> Drawing:
+def draw_predictors(table: pd.DataFrame, sought: str, unfair: str = "") -> Drawing:
     """A panel for each measure, with a row for each predictor and a line at the baseline.
 
-    Predictors whose `needs` is `unfair` get a colour of their own.
+    `sought` is the study's word for what they predict. Those whose `needs` is `unfair` get a
+    colour of their own.
     """
     if table["forks_per_1000_tokens"].isna().all():
-        reason = next(iter(table["note"]), "No swaps.")
-        return nothing_to_draw(reason)
+        return nothing_to_draw(next(iter(table["note"]), "No swaps."))
     measures = {name: labels for name, labels in MEASURES.items() if name in table}
-    figure, axes = panels(1, len(measures), (3.8, 1.3 + 0.3 * len(table)))
-    figure.subtitle = _counts(table.iloc[0])
+    names = [textwrap.fill(IN_WORDS.get(name, name), 34) for name in table["predictor"]]
+    lines = 1 + max(name.count("\n") for name in names)
+    size = (2.4 + 2.8 / len(measures), 1.3 + (0.07 + 0.17 * lines) * len(table))
+    figure, axes = panels(1, len(measures), size)
+    figure.subtitle = _counts(table.iloc[0], sought)
     places, is_baseline = np.arange(len(table)), table["predictor"] == BASELINE
     is_unfair = table["needs"] == unfair
     colours = np.array([BLUE, GREY, ORANGE])[is_baseline + 2 * is_unfair]
@@ -46,27 +63,27 @@ def draw_predictors(table: pd.DataFrame, unfair: str = "") -> Drawing:
         ax.hlines(places, table[f"{measure}_low"], table[f"{measure}_high"], color=colours)
         for order, (marker, legend) in ORDERS.items():
             rows = table[order_column] == order
-            values = table.loc[rows, measure]
-            ax.scatter(values, places[rows], 50, color=colours[rows], marker=marker, label=legend)
-        ax.set(xlabel=label, ylim=(len(table) - 0.5, -0.5))
+            ax.scatter(
+                table.loc[rows, measure], places[rows], 50, color=colours[rows], marker=marker
+            )
+            if rows.any():
+                ax.plot([], [], marker, color=BLUE, label=legend)
+        ax.set_xlabel(label.format(sought), size=10)
         ax.set_yticks(places, [""] * len(table))
-    names = [textwrap.fill(name, 40) for name in table["predictor"]]
+        ax.set_ylim(len(table) - 0.5, -0.5)
+        ax.locator_params("x", nbins=4)
+        ax.grid(axis="y", color="0.93")
     axes[0, 0].set_yticks(places, names, parse_math=False)  # a file's name may hold `$`
-
-    key = [
-        Line2D([], [], color=BLUE, linestyle="", marker=marker, label=legend)
-        for marker, legend in ORDERS.values()
-        if legend
-    ]
     if is_unfair.any():
-        key.append(Line2D([], [], color=ORANGE, label=f"needs {unfair}"))
-    figure.legend(handles=key, loc="outside lower center", ncol=len(key), frameon=False)
+        axes[0, -1].plot([], [], color=ORANGE, label=f"needs {unfair}")
+    legend_below(figure)
     return figure
 
 
-def _counts(run: "pd.Series[Any]") -> str:
+def _counts(run: "pd.Series[Any]", sought: str) -> str:
     ranked = f"{run['steps']:,} sampled steps" if "steps" in run else f"{run['swaps']:,} swaps"
-    counts = f"{run['forks']:,} forks among {ranked} of {run['problems']:,} problems."
+    problems = "questions" if "steps" in run else "games"
+    counts = f"{run['forks']:,} {sought} among {ranked} of {run['problems']:,} {problems}."
     if "undecided" in run:
         counts += f" {run['undecided']:,} other steps could still be large forks."
-    return f"{counts} {run['note']}".strip()
+    return f"{counts} Bars are 95% intervals. {run['note']}".strip()

@@ -1,13 +1,16 @@
 """The look that all figures share."""
 
+import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -33,7 +36,8 @@ class Drawing(Figure):
 def use_style() -> None:
     """Call it once, before any drawing."""
     mpl.use("agg")
-    sns.set_theme(style="ticks", palette="colorblind")
+    legends = {"legend.frameon": False, "legend.fontsize": 10, "legend.title_fontsize": 10}
+    sns.set_theme(style="ticks", palette="colorblind", rc=legends)
 
 
 def panels(
@@ -54,10 +58,35 @@ def panel_per(
     return figure, ((str(key), part, ax) for (key, part), ax in zip(groups, axes[0], strict=True))
 
 
-def legend_below(figure: Drawing, ax: Axes, columns: int) -> None:
-    """One panel's legend for all, where it covers no data."""
-    handles, labels = ax.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncol=columns, frameon=False)
+def legend_below(figure: Drawing) -> None:
+    """One legend for all panels, where it covers no data, in as few rows as fit."""
+    entries = _take_entries(figure.axes)
+    for rows in range(1, len(entries) + 1):
+        columns = math.ceil(len(entries) / rows)
+        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncol=columns)
+        if columns == 1 or legend.get_window_extent().width <= _room(figure):
+            return
+        legend.remove()
+
+
+def legend_beside(row: Sequence[Axes], title: str = "") -> None:
+    """One legend for a row of panels, to its right."""
+    if entries := _take_entries(row):
+        row[-1].legend(
+            entries.values(), entries, title=title, loc="upper left", bbox_to_anchor=(1, 1)
+        )
+
+
+def _take_entries(axes: Iterable[Axes]) -> dict[str, Artist]:
+    """Each label of these panels once. It removes the legends that seaborn has put on them."""
+    entries: dict[str, Any] = {}
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= zip(labels, handles, strict=True)
+        if legend := ax.get_legend():
+            entries |= zip(map(Text.get_text, legend.texts), legend.legend_handles, strict=True)
+            legend.remove()
+    return entries
 
 
 def nothing_to_draw(reason: str) -> Drawing:
@@ -66,6 +95,12 @@ def nothing_to_draw(reason: str) -> Drawing:
     _wrap(axes[0, 0].text(0.5, 0.5, reason, ha="center", va="center", parse_math=False), figure)
     axes[0, 0].set_axis_off()
     return figure
+
+
+def empty_panel(ax: Axes, reason: str) -> None:
+    """Says why a panel has no data."""
+    ax.text(0.5, 0.5, reason, ha="center", va="center", color="0.3", transform=ax.transAxes)
+    ax.tick_params(bottom=False, left=False, labelbottom=False, labelleft=False)
 
 
 def add_heading(figure: Drawing, title: str, model: str) -> None:
@@ -89,11 +124,16 @@ def add_heading(figure: Drawing, title: str, model: str) -> None:
 
 def _wrap(text: Text, figure: Drawing) -> None:
     """To the figure's width. Matplotlib's own `wrap` breaks no long word, and reads formulas."""
-    words, room = text.get_text(), figure.bbox.width - 4 * _PAD * figure.dpi
+    words, room = text.get_text(), _room(figure)
     letters = len(words)
     while (width := text.get_window_extent().width) > room:
         letters = int(letters * room / width)
         text.set_text(textwrap.fill(words, letters))
+
+
+def _room(figure: Drawing) -> float:
+    """The pixels that a line across the figure may fill."""
+    return figure.bbox.width - 4 * _PAD * figure.dpi
 
 
 def save(figure: Drawing, path: Path, dpi: int) -> None:

@@ -16,17 +16,26 @@ from tokengeo.report.style import (
     ORANGE,
     PINK,
     Drawing,
+    empty_panel,
+    legend_below,
     nothing_to_draw,
     panel_per,
 )
 
 NO_POINTS = "Too few significant swaps or trained probes to draw this."
+SHIFT_AXIS = "natural logarithm of the difference in centipawns"
 GROUP_COLOURS = {
     "other": GREY,
     "left ear": BLUE,
     "right ear": ORANGE,
     "greedy line": GREEN,
     "branch line": PINK,
+}
+IN_WORDS = {
+    "mine": "side to move",
+    "yours": "opponent",
+    "left": "left ear",
+    "right": "right ear",
 }
 PIECES = list(map(chess.piece_name, chess.PIECE_TYPES))
 
@@ -35,10 +44,11 @@ def per_charge_mode(table: pd.DataFrame, panel: Callable[[Axes, pd.DataFrame], N
     """The same panel for each charge mode, side by side."""
     if table.empty:
         return nothing_to_draw(NO_POINTS)
-    figure, parts = panel_per(table, "charge_mode", (5, 4))
+    figure, parts = panel_per(table, "charge_mode", (4.6, 4))
     for mode, part, ax in parts:
         panel(ax, part)
         ax.set_title(f"{mode} charge")
+    legend_below(figure)
     return figure
 
 
@@ -69,12 +79,12 @@ def piece_panel(ax: Axes, table: pd.DataFrame) -> None:
 def ear_panel(ax: Axes, table: pd.DataFrame) -> None:
     """Each board file's share of the two ears."""
     if table.empty:
-        ax.text(0.5, 0.5, "no ears found", ha="center", transform=ax.transAxes)
+        empty_panel(ax, "no ears found")
     else:
         _intervals(
             ax, table, "file", "share", "ear", chess.FILE_NAMES, {"left": BLUE, "right": ORANGE}
         )
-        ax.set(xlabel="file of the most coupled probe", ylabel="share")
+        ax.set(xlabel="file of the most coupled probe", ylabel="share of the ear's vectors")
 
 
 def _on_line(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -99,10 +109,9 @@ def _against(
             ax=ax,
             **DOTS,
         )
-        ax.legend(fontsize="x-small")
-    ax.axline((x.mean(), x.mean()), slope=1, color="0.5", linestyle=":")
+    ax.axline((x.mean(), x.mean()), slope=1, color="0.5", linestyle=":", label="equal")
     ax.locator_params(nbins=5)
-    ax.set(xlabel=labels[0], ylabel=labels[1])
+    ax.set(xlabel=f"mean coupling of {labels[0]}", ylabel=f"mean coupling of {labels[1]}")
 
 
 def _intervals(
@@ -118,8 +127,5 @@ def _intervals(
         part = table[table[hue] == name].set_index(x).reindex(order)
         places = np.arange(len(order)) + offset
         ax.vlines(places, part["low"], part["high"], color=colour)
-        ax.plot(places, part[y], marker, color=colour, label=name)
+        ax.plot(places, part[y], marker, color=colour, label=IN_WORDS[name])
     ax.set_xticks(range(len(order)), order)
-    low, high = ax.get_ylim()
-    ax.set_ylim(low, high + 0.25 * (high - low))  # room for the legend
-    ax.legend(title=hue, fontsize="x-small", title_fontsize="x-small", ncol=2, loc="upper right")

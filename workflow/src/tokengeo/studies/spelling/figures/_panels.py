@@ -1,20 +1,16 @@
 """What several spelling figures share."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator
 from matplotlib.typing import ColorType
 
-from tokengeo.report.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-)
+from tokengeo.report.style import BLUE, GREEN, GREY, ORANGE, PINK
 from tokengeo.store.outputs import TEXT, Column
 
 
@@ -29,14 +25,20 @@ class EditStyle:
 
 EDIT_STYLES = {
     "pushback": EditStyle("pushback", BLUE, "o"),
-    "other_pushback": EditStyle("another letter's probe", PINK, "s"),
-    "random_pushback": EditStyle("random, as far as pushback", GREY, "X"),
-    "add_raw": EditStyle("addition, raw", GREEN, "v"),
-    "add_equal": EditStyle("addition, equal norms", ORANGE, "^"),
-    "add_random": EditStyle("random, as far as addition", "0.25", "P"),
+    "other_pushback": EditStyle("as far as pushback, along another letter's probe", PINK, "s"),
+    "random_pushback": EditStyle("as far as pushback, at random", GREY, "X"),
+    "add_raw": EditStyle("addition, at each probe's own length", GREEN, "v"),
+    "add_equal": EditStyle("addition, at one length", ORANGE, "^"),
+    "add_random": EditStyle("as far as addition, at random", "0.25", "P"),
 }
-PROBE_COLOURS = {"linear": BLUE, "mlp": ORANGE, "random": GREY}
-PROPERTY_TITLES = {"presence": "letter presence", "first letter": "first letter"}
+PROBE_NAMES = {
+    "linear": "linear probe",
+    "mlp": "small neural network",
+    "random": "linear probe on random embeddings",
+}
+PROBE_COLOURS = dict(zip(PROBE_NAMES.values(), (BLUE, ORANGE, GREY), strict=True))
+PROPERTY_TITLES = {"presence": "a letter in any place", "first letter": "first letter"}
+METHOD_TITLES = {"prompt": "the model, when asked", "probe": "the probes"}
 METHOD = Column("method", TEXT, "What reads the letter: `prompt` or `probe`")
 
 
@@ -60,7 +62,19 @@ def class_gap_axis(ax: Axes, gaps_per_unit: float) -> None:
     """Along the top, the x axis again as a mean share of the class gap."""
     if gaps_per_unit > 0:
         scales = (lambda x: np.multiply(x, gaps_per_unit), lambda x: np.divide(x, gaps_per_unit))
-        ax.secondary_xaxis("top", functions=scales).set_xlabel("mean length, in class gaps")
+        top: Any = ax.secondary_xaxis("top", functions=scales)
+        top.set_xlabel("mean length of the edit, in class gaps", size=10, color="0.3")
+        top.tick_params(labelsize=10, labelcolor="0.3")
+        if ax.get_xscale() == "log":
+            log_x(top)
+
+
+def log_x(ax: Axes) -> None:
+    """A logarithmic x axis with plain numbers, since powers of ten crowd a narrow range."""
+    ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_locator(NullLocator())
 
 
 def similarity_floor(ax: Axes, table: pd.DataFrame) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import Drawing, panels
+from tokengeo.report.style import Drawing, legend_below, panels
 from tokengeo.store.outputs import FLAG, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.edits import ADDITIONS
@@ -29,12 +29,12 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 2, (5.8, 3.8))
+    figure, axes = panels(1, 2, (5.4, 4))
     by_size, by_letter = axes[0]
     edit_lines(by_size, table, "amount", "installed")
     by_size.set(
         xlabel="size, as a share of the mean distance to the centroid",
-        ylabel="share with the added letter",
+        ylabel="share that get that letter",
         ylim=(-0.02, 1.02),
     )
     equal = table[table["edit"] == "add_equal"]
@@ -52,7 +52,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         ax=by_letter,
     )
     by_letter.set(xlabel="added letter, over all sizes", ylabel="", ylim=(0, 1.02))
-    figure.legend(loc="outside lower center", ncol=3, frameon=False)
+    legend_below(figure)
     return figure
 
 

@@ -11,7 +11,7 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import Drawing, panels
 from tokengeo.store.outputs import FLAG, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import two_by_two
+from tokengeo.studies.spelling.figures._panels import METHOD_TITLES, two_by_two
 from tokengeo.studies.spelling.outputs import TOKEN
 
 COLUMNS = (
@@ -29,10 +29,11 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 2, (3.8, 3))
-    for ax, rule in zip(axes[0], ("cosine", "logit"), strict=True):
+    figure, axes = panels(1, 2, (3.4, 2.6))
+    rules = {"cosine": "cosine", "logit": "output"}
+    for ax, (rule, reading) in zip(axes[0], rules.items(), strict=True):
         two_by_two(ax, table[f"by_{rule}"], table["said"], ["right", "wrong"])
-        ax.set(xlabel="prompt", ylabel=f"probes, {rule} rule")
+        ax.set(xlabel=METHOD_TITLES["prompt"], ylabel=f"the probes, by {reading}")
     return figure
 
 

@@ -10,16 +10,21 @@ import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, GREEN, GREY, ORANGE, Drawing, panels
+from tokengeo.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    Drawing,
+    empty_panel,
+    legend_below,
+    panels,
+)
 from tokengeo.store.outputs import FLOAT, TEXT, Column
 from tokengeo.studies.spelling.analysis.grids import METHODS
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import (
-    METHOD,
-)
-from tokengeo.studies.spelling.outputs import (
-    TOKEN,
-)
+from tokengeo.studies.spelling.figures._panels import METHOD, METHOD_TITLES
+from tokengeo.studies.spelling.outputs import TOKEN
 from tokengeo.studies.spelling.switches import PLACES, place_codes
 
 COLUMNS = (
@@ -41,7 +46,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 2, (5.6, 3.8))
+    figure, axes = panels(1, 2, (5, 3.8))
     kinds = {
         "2": "letter 2",
         "3": "letter 3",
@@ -74,10 +79,15 @@ def draw(table: pd.DataFrame) -> Drawing:
                 ax=ax,
                 **bins,
             )
+        else:
+            empty_panel(ax, "no token switches")
+        never = len(part) - len(switched)
         ax.set(
-            title=f"by {method}: {len(part) - len(switched):,} of {len(part):,} never switch",
+            title=f"{METHOD_TITLES[method]}\n{never:,} of {len(part):,} never switch",
+            xlabel="least pushback k with a wrong letter",
             ylabel="tokens",
         )
+    legend_below(figure)
     return figure
 
 

@@ -2,17 +2,17 @@
 
 Linear probes, beside a small neural network and beside linear probes on random embeddings. The
 score, F1, is 1 if a probe finds every token with the letter and no other. Left: held-out words,
-where tokens with and without the letter count equally, so that guessing scores about 0.5. Right:
-every token, training ones included, as the post scores them.
+where tokens with and without the letter count equally, so that guessing scores about 0.5, and
+always saying yes 0.67. Right: every token, training ones included, as the post scores them.
 """
 
 import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import Drawing, panels
+from tokengeo.report.style import Drawing, legend_below, panels
 from tokengeo.studies.spelling.analysis.results import LETTER_PROPERTIES, SpellingResults
-from tokengeo.studies.spelling.figures._panels import PROBE_COLOURS, PROPERTY_TITLES
+from tokengeo.studies.spelling.figures._panels import PROBE_COLOURS, PROBE_NAMES, PROPERTY_TITLES
 from tokengeo.studies.spelling.outputs import SCORE_COLUMNS
 
 
@@ -21,12 +21,13 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(2, 2, (6.2, 3.1))
-    views = [("held_out", "balanced_f1", "held out, balanced F1"), ("all", "f1", "all tokens, F1")]
+    figure, axes = panels(2, 2, (5.6, 2.8))
+    views = [("held_out", "balanced_f1", "held-out words"), ("all", "f1", "all tokens")]
+    table = table.assign(probe=table["probe"].map(PROBE_NAMES))
+    markers = dict(zip(PROBE_NAMES.values(), "o^X", strict=True))
     for row, (name, title) in zip(axes, PROPERTY_TITLES.items(), strict=True):
         for ax, (scope, measure, label) in zip(row, views, strict=True):
             part = table[(table["property"] == name) & (table["tokens"] == scope)]
-            markers = {"linear": "o", "mlp": "^", "random": "X"}
             sns.scatterplot(
                 part,
                 x="label",
@@ -35,11 +36,11 @@ def draw(table: pd.DataFrame) -> Drawing:
                 style="probe",
                 palette=PROBE_COLOURS,
                 markers=markers,
-                legend=ax is axes[0, 0],
                 ax=ax,
             )
             ax.set(title=f"{title}: {label}", xlabel="", ylabel="", ylim=(-0.03, 1.03))
-    sns.move_legend(axes[0, 0], "lower left", ncol=3, title=None)
+        row[0].set_ylabel("F1 (1 is perfect)")
+    legend_below(figure)
     return figure
 
 

@@ -12,7 +12,12 @@ from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import Drawing, legend_below, panels
 from tokengeo.store.outputs import FLAG, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import class_gap_axis, edit_lines, similarity_floor
+from tokengeo.studies.spelling.figures._panels import (
+    class_gap_axis,
+    edit_lines,
+    log_x,
+    similarity_floor,
+)
 from tokengeo.studies.spelling.outputs import DEFINITIONS
 
 COLUMNS = (
@@ -26,10 +31,11 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 3, (4.3, 4))
+    figure, axes = panels(1, 3, (3.9, 4.4))
     pushed, added, by_distance = axes[0]
     edit_lines(pushed, table[table["edit"].str.contains("pushback")], "amount", "similarity")
-    pushed.set(xlabel="k", xscale="log", ylabel="mean similarity")
+    pushed.set(xlabel="pushback k", ylabel="similarity of the definitions")
+    log_x(pushed)
     edit_lines(added, table[table["edit"].str.startswith("add")], "amount", "similarity")
     added.set(xlabel="size of the addition")
     for ax, edit in ((pushed, "pushback"), (added, "add_equal")):
@@ -37,11 +43,11 @@ def draw(table: pd.DataFrame) -> Drawing:
         class_gap_axis(ax, (own["gap_share"] / own["amount"]).mean())
     centred = table.assign(distance=table.groupby(["edit", "amount"])["distance"].transform("mean"))
     edit_lines(by_distance, centred, "distance", "similarity")
-    by_distance.set(xlabel="mean distance to the centroid", xscale="log")
+    by_distance.set(xlabel="mean distance to the centroid")
+    log_x(by_distance)
     for ax in axes[0]:
-        ax.tick_params("x", which="minor", labelbottom=False)
         similarity_floor(ax, table)
-    legend_below(figure, by_distance, columns=3)
+    legend_below(figure)
     return figure
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, GREY, Drawing, panels
+from tokengeo.report.style import BLUE, GREY, Drawing, legend_below, panels
 from tokengeo.store.outputs import INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.edits import Vectors
@@ -46,13 +46,14 @@ def nearest_tokens(roman: pd.DataFrame, similarity: Vectors) -> pd.DataFrame:
 
 def draw(table: pd.DataFrame) -> Drawing:
     figure, axes = panels(1, 1, (8, 3.4))
-    names = {"tokens": "tokens that begin with the letter", "run_length": "unbroken run of nearest"}
+    names = {
+        "tokens": "all that begin with the letter",
+        "run_length": "the nearest, until one does not",
+    }
     long = table.rename(columns=names).melt("letter", list(names.values()))
     sns.barplot(long, x="letter", y="value", hue="variable", palette=[GREY, BLUE], ax=axes[0, 0])
     axes[0, 0].set(xlabel="", ylabel="tokens")
-    axes[0, 0].legend(
-        title=None, loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, frameon=False
-    )
+    legend_below(figure)
     return figure
 
 

@@ -23,9 +23,9 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, (4.4, 3))
+    figure, axes = panels(1, 1, (4.4, 2.6))
     two_by_two(axes[0, 0], table["present"], table["says_yes"], ["yes", "no"])
-    axes[0, 0].set(xlabel="the model's answer", ylabel="truth")
+    axes[0, 0].set(xlabel="the model's answer", ylabel="the true answer")
     return figure
 
 

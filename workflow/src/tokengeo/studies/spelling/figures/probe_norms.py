@@ -20,12 +20,12 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, parts = panel_per(table, "property", (6, 3))
+    figure, parts = panel_per(table, "property", (5.6, 2.8))
     for name, part, ax in parts:
         sns.barplot(
             part.sort_values("norm", ascending=False), x="label", y="norm", color=BLUE, ax=ax
         )
-        ax.set(title=PROPERTY_TITLES[name], xlabel="")
+        ax.set(title=PROPERTY_TITLES[name], xlabel="", ylabel="length")
     return figure
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import Drawing, panels
+from tokengeo.report.style import Drawing, legend_below, panels
 from tokengeo.studies.spelling.analysis.results import LETTER_PROPERTIES, SpellingResults
-from tokengeo.studies.spelling.figures._panels import PROBE_COLOURS
+from tokengeo.studies.spelling.figures._panels import PROBE_COLOURS, PROBE_NAMES
 from tokengeo.studies.spelling.outputs import SCORE_COLUMNS
 
 
@@ -20,10 +20,10 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, (7.5, 5))
+    figure, axes = panels(1, 1, (6.8, 5))
     held_out, ax = table[table["tokens"] == "held_out"], axes[0, 0]
     sns.stripplot(
-        held_out,
+        held_out.assign(probe=held_out["probe"].map(PROBE_NAMES)),
         x="balanced_accuracy",
         y="property",
         hue="probe",
@@ -34,8 +34,8 @@ def draw(table: pd.DataFrame) -> Drawing:
         ax=ax,
     )
     ax.axvline(0.5, color="0.6", linestyle=":")
-    ax.set(xlabel="held-out balanced accuracy", ylabel="")
-    sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.set(xlabel="accuracy on held-out words (0.5 is chance)", ylabel="")
+    legend_below(figure)
     return figure
 
 

@@ -14,7 +14,12 @@ from tokengeo.report.style import GREEN, Drawing, legend_below, panel_per
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.grids import METHODS
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import METHOD, class_gap_axis, edit_lines
+from tokengeo.studies.spelling.figures._panels import (
+    METHOD,
+    METHOD_TITLES,
+    class_gap_axis,
+    edit_lines,
+)
 
 COLUMNS = (
     METHOD,
@@ -49,15 +54,19 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, parts = panel_per(table, "method", (5.6, 4.2))
+    figure, parts = panel_per(table, "method", (5.2, 4.4))
     for method, part, ax in parts:
         edit_lines(ax, part, "k", "wrong", markers=method == "prompt")
         erased = part.loc[part["edit"] == "leace", "wrong"].iloc[0]
-        ax.axhline(erased, color=GREEN, linestyle=":", label="LEACE (no k)")
+        ax.axhline(erased, color=GREEN, linestyle=":", label="all linear trace erased (LEACE)")
         class_gap_axis(ax, (part["gap_share"] / part["k"]).mean())
-        title = f"by {method}, {part['tokens'].iloc[0]:,} tokens"
-        ax.set(title=title, xlabel="k", ylabel="share wrong", ylim=(-0.02, 1.02))
-    legend_below(figure, ax, columns=4)
+        ax.set(
+            title=f"{METHOD_TITLES[method]} ({part['tokens'].iloc[0]:,} tokens)",
+            xlabel="pushback k (1 removes the component, 2 mirrors it)",
+            ylabel="share with a wrong first letter",
+            ylim=(-0.02, 1.02),
+        )
+    legend_below(figure)
     return figure
 
 

@@ -37,7 +37,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, (7, 6))
+    figure, axes = panels(1, 1, (6.4, 5.6))
     table = table.assign(text=table["text"].map(literal), k=table["k"].map("{:g}".format))
     said = table.pivot_table("said", "text", "k", aggfunc="first", sort=False)
     right = table.pivot_table("right", "text", "k", aggfunc="first", sort=False)
@@ -54,7 +54,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         yticklabels=True,
         ax=axes[0, 0],
     )
-    axes[0, 0].set(ylabel="")
+    axes[0, 0].set(xlabel="pushback k", ylabel="")
     return figure
 
 

@@ -10,10 +10,7 @@ import seaborn as sns
 from tokengeo.report.figure import Computed, Figure
 from tokengeo.report.style import Drawing, panels
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.outputs import (
-    DISTANCE,
-    TOKEN,
-)
+from tokengeo.studies.spelling.outputs import DISTANCE, TOKEN
 
 COLUMNS = (TOKEN, DISTANCE)
 

@@ -10,7 +10,16 @@ import numpy as np
 import pandas as pd
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, GREY, ORANGE, PINK, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PINK,
+    Drawing,
+    legend_below,
+    nothing_to_draw,
+    panels,
+)
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.long_tokens import answers_at_first_switch
@@ -22,7 +31,7 @@ LABELS = ["other", *map(str, PLACES[1:-1]), f"{LAST_PLACE}+"]
 BARS = {
     "pushback": ("pushback alone", BLUE),
     "erase_second": ("second letter erased", ORANGE),
-    "erase_fourth": ("fourth letter, as far", PINK),
+    "erase_fourth": ("as far along the fourth letter", PINK),
 }
 COLUMNS = (
     Column("edit", TEXT, "`pushback`, `erase_second` or `erase_fourth`"),
@@ -64,11 +73,17 @@ def draw(table: pd.DataFrame) -> Drawing:
     count, switches = within["tokens"].sum(), pushed["tokens"].sum()
     if not count:
         return nothing_to_draw("No long token switched to one of its own letters.")
-    figure, ((decay, erased),) = panels(1, 2)
-    fit = f"fitted, ratio {within['ratio'].iloc[0]:.2f}"
-    decay.bar(within["place"], within["tokens"] / count, color=BLUE, label="observed")
+    figure, ((decay, erased),) = panels(1, 2, (5, 3.8))
+    fit = f"fit: each place gets {within['ratio'].iloc[0]:.2f} of the one before"
+    decay.bar(within["place"], within["tokens"] / count, color=BLUE, label=BARS["pushback"][0])
     decay.plot(within["place"], within["fitted"] / count, "o-", color="0.15", label=fit)
-    decay.plot(within["place"], within["uniform"] / count, "X--", color=GREY, label="no preference")
+    decay.plot(
+        within["place"],
+        within["uniform"] / count,
+        "X--",
+        color=GREY,
+        label="if all places were alike",
+    )
     decay.set_title(f"switches within the token (n = {count:,})", size=11)
 
     width = 0.8 / len(BARS)
@@ -78,8 +93,8 @@ def draw(table: pd.DataFrame) -> Drawing:
     erased.set_xticks(PLACES, [*LABELS[1:], LABELS[0]])
     erased.set_title(f"all answers at that k (n = {switches:,})", size=11)
     for ax in (decay, erased):
-        ax.set(xlabel="place in the token", ylabel="share")
-        ax.legend(frameon=False, fontsize=9)
+        ax.set(xlabel="place of the named letter in the token", ylabel="share")
+    legend_below(figure)
     return figure
 
 

@@ -14,7 +14,7 @@ from tokengeo.report.style import BLUE, ORANGE, Drawing, legend_below, panels
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.grids import METHODS, SHOWN_K
 from tokengeo.studies.spelling.analysis.results import SpellingResults
-from tokengeo.studies.spelling.figures._panels import METHOD
+from tokengeo.studies.spelling.figures._panels import METHOD, METHOD_TITLES
 from tokengeo.studies.spelling.switches import switch_places
 
 COLUMNS = (
@@ -41,19 +41,23 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    moments = table["moment"].unique().tolist()
-    figure, axes = panels(2, len(moments), (3.4, 3.1), share=True)
-    for method, row in zip(table["method"].unique(), axes, strict=True):
+    tried = table["moment"].unique()
+    moments = [each for each in ("first switch", *(f"k = {k:g}" for k in SHOWN_K)) if each in tried]
+    figure, axes = panels(2, len(moments), (max(2.7, 7 / len(moments)), 2.9), share=True)
+    for method, row in zip(METHODS, axes, strict=True):
         for moment, ax in zip(moments, row, strict=True):
             part = table[(table["method"] == method) & (table["moment"] == moment)]
             ax.bar(part["place"], part["share"].fillna(0), color=BLUE, label="observed")
-            ax.plot(
-                part["place"], part["shuffled"], "D", color=ORANGE, markersize=5, label="shuffled"
-            )
-            ax.set_title(f"{method}, {moment} (n = {part['tokens'].head(1).sum():,})", size=11)
-            ax.tick_params("x", rotation=90)
-        row[0].set_ylabel("share")
-    legend_below(figure, axes[0, 0], columns=2)
+            control = {"color": ORANGE, "markersize": 5, "label": "shuffled control"}
+            ax.plot(part["place"], part["shuffled"], "D", **control)
+            count = f"{part['tokens'].iloc[0]:,} tokens" if len(part) else "not tried"
+            ax.set_title(f"{moment}: {count}", size=11)
+        row[0].set_ylabel(f"{METHOD_TITLES[method]}:\nshare of wrong letters")
+    for ax in axes[-1]:
+        ax.set_xlabel("place in the token")
+        for words in ax.get_xticklabels()[-2:]:
+            words.set_rotation(90)
+    legend_below(figure)
     return figure
 
 

@@ -5,6 +5,8 @@ Each row is a group of tokens, or an edit and its size, with its count of defini
 Another model may have other stock phrases: see its commonest openings.
 """
 
+import textwrap
+
 import pandas as pd
 import seaborn as sns
 
@@ -14,6 +16,7 @@ from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.meaning import THEMES, WORD_GROUPS, with_themes
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 
+IN_WORDS = {"^add equal": "addition", "^add random": "random addition"}
 COLUMNS = (
     Column("kind", TEXT, "A group of tokens or, for words, an edit and its size"),
     *(Column(theme, FLOAT, "Share of definitions with this theme") for theme in THEMES),
@@ -33,9 +36,11 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, (8, 1.4 + 0.24 * len(table)))
-    names = table["kind"] + " (" + table["definitions"].astype(str) + ")"
+    figure, axes = panels(1, 1, (8.4, 0.6 + 0.24 * len(table)))
+    kinds = table["kind"].replace(IN_WORDS, regex=True)
+    names = kinds + " (" + table["definitions"].astype(str) + ")"
     shares = table[[*THEMES, "any_theme"]].set_index(names).rename(columns={"any_theme": "any"})
+    shares = shares.rename(columns=lambda theme: textwrap.fill(theme, 10, break_long_words=False))
     sns.heatmap(
         shares,
         annot=True,
@@ -45,11 +50,12 @@ def draw(table: pd.DataFrame) -> Drawing:
         vmin=0,
         vmax=1,
         cbar=False,
+        xticklabels=True,
         yticklabels=True,
         ax=axes[0, 0],
     )
     axes[0, 0].set(ylabel="")
-    axes[0, 0].tick_params("x", rotation=30)
+    axes[0, 0].tick_params("x", rotation=0, labelsize=9)
     return figure
 
 

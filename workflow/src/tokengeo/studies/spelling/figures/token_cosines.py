@@ -10,7 +10,7 @@ import pyarrow as pa
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import Drawing, literal, nothing_to_draw, panels
+from tokengeo.report.style import Drawing, legend_below, literal, nothing_to_draw, panels
 from tokengeo.store.outputs import INTEGER, TEXT, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.lexicon import cosines
@@ -43,12 +43,14 @@ def draw(table: pd.DataFrame) -> Drawing:
     if table.empty:
         return nothing_to_draw("None of spelling.examples is one all-Roman token.")
     groups = table.groupby("text", sort=False)
-    figure, axes = panels(groups.ngroups, 1, (8, 2.2))
+    figure, axes = panels(groups.ngroups, 1, (7, 2.2))
     for (text, part), ax in zip(groups, axes[:, 0], strict=True):
-        named = part.assign(k=part["k"].map({0: "as it is", 1: "projected (k = 1)"}))
-        sns.barplot(named, x="letter", y="cosine", hue="k", legend=ax is axes[0, 0], ax=ax)
+        named = part.assign(
+            k=part["k"].map({0: "as it is", 1: "without its first letter's direction (k = 1)"})
+        )
+        sns.barplot(named, x="letter", y="cosine", hue="k", ax=ax)
         ax.set(title=literal(str(text)), xlabel="")
-    sns.move_legend(axes[0, 0], "upper left", bbox_to_anchor=(1, 1), title=None, frameon=False)
+    legend_below(figure)
     return figure
 
 

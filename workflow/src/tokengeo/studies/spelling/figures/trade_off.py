@@ -1,14 +1,14 @@
 """Can an edit change the letter and keep the meaning?
 
-Each line follows one edit from none (top left) to its largest size. An edit that changed only the
-letter would reach the top right. The words were chosen, as in the post, because pushback changes
-their letter, which favours pushback here.
+Each line follows one edit from none (top left) to its largest size, with a mark at each size. An
+edit that changed only the letter would reach the top right. The words were chosen, as in the post,
+because pushback changes their letter, which favours pushback here.
 """
 
 import pandas as pd
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import Drawing, panels
+from tokengeo.report.style import Drawing, legend_below, panels
 from tokengeo.store.outputs import FLOAT, Column
 from tokengeo.studies.spelling.analysis.results import SpellingResults
 from tokengeo.studies.spelling.figures._panels import EDIT_STYLES, similarity_floor
@@ -32,7 +32,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(1, 1, (8.4, 4.6))
+    figure, axes = panels(1, 1, (7.4, 5))
     ax = axes[0, 0]
     for edit, style in EDIT_STYLES.items():
         if edit in table["edit"].to_numpy():
@@ -44,22 +44,13 @@ def draw(table: pd.DataFrame) -> Drawing:
                 marker=style.marker,
                 label=style.name,
             )
-            for amount, x, y in part[["amount", "letter_changed", "similarity"]].to_numpy()[1:4]:
-                ax.annotate(
-                    f"{amount:g}",
-                    (x, y),
-                    (4, 4),
-                    textcoords="offset points",
-                    size=8,
-                    color=style.colour,
-                )
     similarity_floor(ax, table)
     ax.set(
         xlabel="share whose first letter changed",
         ylabel="similarity to the unedited definition",
-        xlim=(-0.03, 1.07),
+        xlim=(-0.03, 1.03),
     )
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    legend_below(figure)
     return figure
 
 

@@ -6,12 +6,22 @@ couple to; branch q against greedy q; coupling by piece; and Δq against Δy. Ea
 explain these rows.
 """
 
+import textwrap
+
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import BLUE, DOTS, ORANGE, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import (
+    BLUE,
+    DOTS,
+    ORANGE,
+    Drawing,
+    legend_beside,
+    nothing_to_draw,
+    panels,
+)
 from tokengeo.studies.chess.analysis.outputs import MODEL_SHEET
 from tokengeo.studies.chess.figures.panels import (
     GROUP_COLOURS,
@@ -28,19 +38,23 @@ def draw(table: pd.DataFrame) -> Drawing:
     if table.empty:
         return nothing_to_draw(NO_POINTS)
     groups = table.groupby("model", sort=False)
-    figure, axes = panels(6, groups.ngroups, (5.4, 2.9))
+    figure, axes = panels(6, groups.ngroups, (4.2 + 1.8 / groups.ngroups, 2.9))
     for (model, part), column in zip(groups, axes.T, strict=True):
         vectors, ears, pieces = (
             part[part["table"] == name] for name in ("q_pca3", "ear_files", "piece_couplings")
         )
         maxima = vectors[["max_active", "max_bulk"]].set_axis(["best active", "best bulk"], axis=1)
         sns.histplot(maxima, element="step", bins=30, palette=[BLUE, ORANGE], ax=column[0])
-        column[0].set(title=f"{model}, {part['charge_mode'].iloc[0]} charge", xlabel="coupling")
+        name = textwrap.fill(f"{model}, {part['charge_mode'].iloc[0]} charge", 32)
+        column[0].set_title(name, parse_math=False)
+        column[0].set(xlabel="coupling", ylabel="q vectors")
         _pca_panel(column[1], vectors)
         ear_panel(column[2], ears[ears["residual"] == "greedy"])
         greedy_branch_panel(column[3], vectors)
         piece_panel(column[4], pieces)
         delta_panel(column[5], vectors)
+    for row in axes:
+        legend_beside(row)
     return figure
 
 
@@ -54,8 +68,7 @@ def _pca_panel(ax: Axes, table: pd.DataFrame) -> None:
         ax=ax,
         **DOTS,
     )
-    sns.move_legend(ax, "best", title="", fontsize="x-small")
-    ax.ticklabel_format(scilimits=(-2, 3))
+    ax.set(xlabel="principal component 1", ylabel="component 2", xticks=[], yticks=[])
 
 
 FIGURE: Figure[None] = Figure(place=150, table=MODEL_SHEET, draw=draw)

@@ -8,7 +8,7 @@ any two directions favour different probes. C5 allows for both.
 import pandas as pd
 
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import Drawing, nothing_to_draw, panels
+from tokengeo.report.style import Drawing, legend_below, nothing_to_draw, panels
 from tokengeo.studies.chess.claims.outputs import EAR_FILES
 from tokengeo.studies.chess.figures.panels import ear_panel
 
@@ -17,11 +17,12 @@ def draw(table: pd.DataFrame) -> Drawing:
     if table.empty:
         return nothing_to_draw("No ears were found.")
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(modes.ngroups, 2)
+    figure, axes = panels(modes.ngroups, 2, (4.6, 3.2))
     for (mode, part), row in zip(modes, axes, strict=True):
         for residual, ax in zip(("greedy", "branch"), row, strict=True):
             ear_panel(ax, part[part["residual"] == residual])
             ax.set_title(f"{residual} q, {mode} charge")
+    legend_below(figure)
     return figure
 
 

@@ -8,17 +8,16 @@ largest rotation angle.
 import pandas as pd
 
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import DOTS, Drawing, nothing_to_draw, panel_per
-from tokengeo.studies.chess.claims.outputs import (
-    Q_PCA3,
-)
+from tokengeo.report.style import DOTS, Drawing, legend_below, nothing_to_draw, panel_per
+from tokengeo.studies.chess.claims.outputs import Q_PCA3
 from tokengeo.studies.chess.figures.panels import GROUP_COLOURS, NO_POINTS, group_of
 
 
 def draw(table: pd.DataFrame) -> Drawing:
     if table.empty:
         return nothing_to_draw(NO_POINTS)
-    figure, parts = panel_per(table, "charge_mode", (5.4, 5))
+    figure, parts = panel_per(table, "charge_mode", (5, 4.6))
+    figure.subtitle = "PC: principal component"
     for mode, part, flat in parts:
         ax = figure.add_subplot(flat.get_subplotspec(), projection="3d")
         flat.remove()
@@ -29,10 +28,12 @@ def draw(table: pd.DataFrame) -> Drawing:
                 label=name,
                 **DOTS,
             )
-        ax.set(xlabel="pc1", ylabel="pc2", zlabel="pc3", title=f"{mode} charge")
+        ax.set(xlabel="PC 1", ylabel="PC 2", zlabel="PC 3", title=f"{mode} charge")
+        ax.zaxis.labelpad = 10
         ax.set_box_aspect(None, zoom=0.85)
         ax.tick_params(labelsize=8)
-        ax.legend(fontsize="small", loc="upper left")
+        ax.locator_params(nbins=4)
+    legend_below(figure)
     return figure
 
 

@@ -6,9 +6,12 @@ quarter of the branches' tokens are spent. Further right is better, and the dott
 order. The 95% intervals resample whole games. C11 tests whether the geometry adds anything.
 """
 
+from functools import partial
+
 from tokengeo.forks.claims.outputs import predictors_of
 from tokengeo.report.figure import Figure
 from tokengeo.report.predictors import draw_predictors
 from tokengeo.studies.chess.outputs import FORKS
 
-FIGURE: Figure[None] = Figure(place=140, table=predictors_of(FORKS), draw=draw_predictors)
+draw = partial(draw_predictors, sought="significant swaps")
+FIGURE: Figure[None] = Figure(place=140, table=predictors_of(FORKS), draw=draw)

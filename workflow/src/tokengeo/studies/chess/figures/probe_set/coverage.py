@@ -10,7 +10,7 @@ import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Figure
-from tokengeo.report.style import Drawing, panel_per
+from tokengeo.report.style import Drawing, legend_below, panel_per
 from tokengeo.studies.chess.outputs import COVERAGE
 
 
@@ -21,12 +21,13 @@ def draw(table: pd.DataFrame) -> Drawing:
         ordered = ordered.assign(place=np.arange(1, len(part) + 1))
         splits = {f"{split}_games": split for split in ("train", "validation", "test")}
         long = ordered.rename(columns=splits).melt("place", list(splits.values()), "split")
-        sns.scatterplot(long, x="place", y="value", hue="split", s=7, linewidth=0, ax=ax)
+        sns.scatterplot(long, x="place", y="value", hue="split", s=12, linewidth=0, ax=ax)
         ax.set(
-            xlabel="labels, best covered first",
-            ylabel="distinct games",
+            xlabel="probes, best covered first",
+            ylabel="games with the piece there",
             title=f"{negatives} negatives: {part['trained'].sum()} of {len(part)} trained",
         )
+    legend_below(figure)
     return figure
 
 

@@ -85,8 +85,8 @@ def draw(table: pd.DataFrame) -> Drawing:
     names = [f"{first}–{last}" if last > first else str(first) for first, last in spans]
     ax.set_xticks(range(len(names)), names, rotation=45 if len(names) > 7 else 0)
     ax.axhline(0.5, color="0.6", linestyle=":")
-    ax.set(xlabel="tokens after the prompt", ylabel="balanced accuracy")
-    legend_below(figure, ax, columns=2)
+    ax.set(xlabel="tokens after the prompt", ylabel="accuracy (0.5 is chance)")
+    legend_below(figure)
     return figure
 
 

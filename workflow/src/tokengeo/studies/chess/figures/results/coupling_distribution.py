@@ -11,7 +11,7 @@ import seaborn as sns
 from jaxtyping import Float
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, ORANGE, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import BLUE, ORANGE, Drawing, legend_below, nothing_to_draw, panels
 from tokengeo.store.outputs import FLOAT, INTEGER, TEXT, Column
 from tokengeo.studies.chess.analysis.results import CHARGE_MODE, ChessResults
 from tokengeo.studies.chess.figures.panels import NO_POINTS
@@ -63,14 +63,15 @@ def draw(table: pd.DataFrame) -> Drawing:
         centre=10 ** ((table["log10_from"] + table["log10_to"]) / 2), edge=10 ** table["log10_from"]
     )
     modes = table.groupby("charge_mode", sort=False)
-    figure, axes = panels(modes.ngroups, 2)
+    figure, axes = panels(modes.ngroups, 2, (4.6, 3))
     for (mode, part), row in zip(modes, axes, strict=True):
         for ax, x, y in zip(row, ("centre", "edge"), ("density", "survival"), strict=True):
             palette = {"active": BLUE, "bulk": ORANGE}
             sns.lineplot(part, x=x, y=y, hue="probes", style="probes", palette=palette, ax=ax)
-            ax.set(xscale="log", xlabel="coupling |cos(q, w)|", title=f"{mode} charge")
-        row[0].set(ylabel="density per decade")
+            ax.set(xscale="log", xlabel="coupling of q to a probe", title=f"{mode} charge")
+        row[0].set(ylabel="density")
         row[1].set(yscale="log", ylabel="share at least this large")
+    legend_below(figure)
     return figure
 
 

@@ -12,12 +12,18 @@ import seaborn as sns
 
 from tokengeo.randomness import Stream, generator
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, nothing_to_draw, panel_per
+from tokengeo.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Drawing,
+    legend_below,
+    nothing_to_draw,
+    panel_per,
+)
 from tokengeo.store.outputs import INTEGER, TEXT, Column
 from tokengeo.studies.chess.analysis.results import VECTOR_KEYS, ChessResults, Vectors
-from tokengeo.studies.chess.figures.panels import (
-    NO_POINTS,
-)
+from tokengeo.studies.chess.figures.panels import NO_POINTS
 
 MAXIMA = {"random_bulk": "random bulk", "max_active": "best active", "max_bulk": "best bulk"}
 COLUMNS = (
@@ -69,9 +75,8 @@ def draw(table: pd.DataFrame) -> Drawing:
     palette = dict(zip(MAXIMA.values(), (GREY, BLUE, ORANGE), strict=True))
     for mode, part, ax in parts:
         sns.histplot(part, x="value", hue="probe", palette=palette, bins=40, element="step", ax=ax)
-        ax.set_ylim(top=1.2 * ax.get_ylim()[1])
-        sns.move_legend(ax, "upper center", ncol=3, title=None, frameon=False, fontsize="x-small")
-        ax.set(xlabel="coupling |cos(q, w)|", ylabel="q vectors", title=f"{mode} charge")
+        ax.set(xlabel="coupling of q to the probe", ylabel="q vectors", title=f"{mode} charge")
+    legend_below(figure)
     return figure
 
 

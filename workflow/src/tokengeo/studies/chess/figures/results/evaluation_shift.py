@@ -11,9 +11,10 @@ import seaborn as sns
 
 from tokengeo.forks.outputs import STEP
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, ORANGE, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import BLUE, ORANGE, Drawing, legend_below, nothing_to_draw, panels
 from tokengeo.store.outputs import FLAG, FLOAT, INTEGER, Column
 from tokengeo.studies.chess.analysis.results import ChessResults
+from tokengeo.studies.chess.figures.panels import SHIFT_AXIS
 from tokengeo.studies.chess.outputs import EVALS, GAME
 from tokengeo.studies.chess.shifts import evaluation_shift
 
@@ -48,11 +49,10 @@ def draw(table: pd.DataFrame) -> Drawing:
     )
     logs = moved["log_centipawns"]
     spread = f" ± {logs.std():.2f}" if len(logs) > 1 else ""
-    ax.set(
-        xlabel="ln |Δ centipawns|",
-        ylabel="significant swaps",
-        title=f"mean {logs.mean():.2f}{spread}; {len(table) - len(moved)} with no change left out",
-    )
+    unmoved = len(table) - len(moved)
+    figure.subtitle = f"Mean {logs.mean():.2f}{spread}. Left out, with equal scores: {unmoved:,}."
+    ax.set(xlabel=SHIFT_AXIS, ylabel="significant swaps")
+    legend_below(figure)
     return figure
 
 

@@ -1,8 +1,8 @@
 """How well the probes read each piece on each square.
 
-Accuracy on held-out games, where 0.5 is chance and a grey square has no trained probe. "Mine" is
-the side to move. The upper two rows tell positions with the piece from any without it. The lower
-two use matched negatives, from the same ply, so that knowing how far the game has gone is no help.
+Accuracy on held-out games, where 0.5 is chance and a grey square has no trained probe. The upper
+two rows tell positions with the piece from any without it. The lower two use matched negatives,
+from the same ply, so that knowing how far the game has gone is no help.
 """
 
 from itertools import product
@@ -25,6 +25,7 @@ COLUMNS = (
     Column("square", TEXT, "Such as `f3`"),
     *(column for column in PROBE_SCORES.columns if column != LABEL),
 )
+OWNERS = {"mine": "mover's", "yours": "opponent's"}
 
 
 def rows(results: ChessResults) -> pd.DataFrame:
@@ -32,22 +33,23 @@ def rows(results: ChessResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(4, 6, (2.05, 2.15))
+    figure, axes = panels(4, 6, (1.75, 1.75))
     boards = table.groupby(["negatives", "owner", "piece"], sort=False)
-    kinds = product(("random", "matched"), ("mine", "yours"))
+    kinds = product(("random", "matched"), OWNERS)
     for (negatives, owner), row in zip(kinds, axes, strict=True):
         for piece, ax in zip(PIECES, row, strict=True):
             accuracy = boards.get_group((negatives, owner, piece)).set_index("square")["accuracy"]
             grid = accuracy.reindex(chess.SQUARE_NAMES).to_numpy(float).reshape(8, 8)
             # Not sns.heatmap, which redraws the whole figure for each of the 24 boards.
             image = ax.imshow(grid, vmin=0, vmax=1, cmap="RdBu", origin="lower")
-            ax.set(title=f"{owner} {piece}", facecolor="0.6", xticks=[], yticks=[])
+            ax.set_title(f"{OWNERS[owner]} {piece}", size=10)
+            ax.set(facecolor="0.6", xticks=[], yticks=[])
             ax.tick_params(labelsize=9, length=0)
         row[0].set_yticks(range(8), chess.RANK_NAMES)
-        row[0].set_ylabel(f"{negatives} negatives")
+        row[0].set_ylabel(f"{negatives} negatives", size=10)
     for ax in axes[-1]:
         ax.set_xticks(range(8), chess.FILE_NAMES)
-    figure.colorbar(image, ax=axes, shrink=0.5, label="accuracy")
+    figure.colorbar(image, ax=axes, shrink=0.5, label="accuracy (0.5 is chance)")
     return figure
 
 

@@ -12,12 +12,10 @@ from jaxtyping import Float
 from sklearn.decomposition import PCA
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import Drawing, nothing_to_draw, panel_per
+from tokengeo.report.style import Drawing, legend_beside, nothing_to_draw, panel_per
 from tokengeo.store.outputs import Column
 from tokengeo.studies.chess.analysis.results import VECTOR_KEYS, ChessResults
-from tokengeo.studies.chess.figures.panels import (
-    NO_POINTS,
-)
+from tokengeo.studies.chess.figures.panels import NO_POINTS
 
 COMPONENTS = ["pc1", "pc2"]
 COLUMNS = (
@@ -58,7 +56,7 @@ def draw(table: pd.DataFrame) -> Drawing:
     table = table.dropna(subset=["pc1", "max_coupling"])
     if table.empty:
         return nothing_to_draw(NO_POINTS)
-    figure, parts = panel_per(table, "charge_mode", (6.4, 4.4))
+    figure, parts = panel_per(table, "charge_mode", (5.6, 3.8))
     for mode, part, ax in parts:
         sns.scatterplot(
             part.rename(columns={"max_coupling": "best coupling"}).astype({"best coupling": float}),
@@ -73,13 +71,14 @@ def draw(table: pd.DataFrame) -> Drawing:
             legend="brief",
             ax=ax,
         )
-        sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
-        ax.ticklabel_format(scilimits=(-2, 3))
+        legend_beside([ax])
         shares = part.iloc[0]
         ax.set(
-            xlabel=f"PC 1 ({shares['pc1_share']:.1%} of variance)",
-            ylabel=f"PC 2 ({shares['pc2_share']:.1%})",
+            xlabel=f"component 1 ({shares['pc1_share']:.1%} of variance)",
+            ylabel=f"component 2 ({shares['pc2_share']:.1%})",
             title=f"{mode} charge",
+            xticks=[],
+            yticks=[],
         )
     return figure
 

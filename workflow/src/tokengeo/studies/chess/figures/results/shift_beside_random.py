@@ -10,9 +10,10 @@ import pandas as pd
 import seaborn as sns
 
 from tokengeo.report.figure import Computed, Figure
-from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, nothing_to_draw, panels
+from tokengeo.report.style import BLUE, GREY, ORANGE, Drawing, legend_below, nothing_to_draw, panels
 from tokengeo.store.outputs import FLOAT, TEXT, Column
 from tokengeo.studies.chess.analysis.results import ChessResults
+from tokengeo.studies.chess.figures.panels import SHIFT_AXIS
 from tokengeo.studies.chess.outputs import EVALS, GAME, RANDOM_EVALS
 from tokengeo.studies.chess.shifts import evaluation_shift, with_basis
 
@@ -35,13 +36,13 @@ def draw(table: pd.DataFrame) -> Drawing:
     moved = table.dropna(subset=["log_centipawns"])
     if moved.empty:
         return nothing_to_draw("No significant swap changed the evaluation.")
-    figure, axes = panels(1, 1, (6.4, 3.8))
+    figure, axes = panels(1, 1, (6.4, 4.1))
     ax = axes[0, 0]
     for moves, logs in moved.groupby("moves")["log_centipawns"]:
-        label = f"{moves}: mean {logs.mean():.2f}, n = {len(logs)}"
+        label = f"{moves} moves: mean {logs.mean():.2f}, n = {len(logs)}"
         sns.ecdfplot(x=logs, color=COLOURS[str(moves)], label=label, ax=ax)
-    ax.set(xlabel="ln |Δ centipawns|", ylabel="share of pairs at or below", xlim=(0, 10))
-    ax.legend(frameon=False, loc="upper left", fontsize="small")
+    ax.set(xlabel=SHIFT_AXIS, ylabel="share of pairs at or below", xlim=(0, 10))
+    legend_below(figure)
     return figure
 
 

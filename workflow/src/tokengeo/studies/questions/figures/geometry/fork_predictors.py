@@ -14,6 +14,5 @@ from tokengeo.report.figure import Figure
 from tokengeo.report.predictors import draw_predictors
 from tokengeo.studies.questions.outputs import STATE
 
-FIGURE: Figure[None] = Figure(
-    place=100, table=STATE.predictors, draw=partial(draw_predictors, unfair=SAME_SAMPLES)
-)
+draw = partial(draw_predictors, sought="forks", unfair=SAME_SAMPLES)
+FIGURE: Figure[None] = Figure(place=100, table=STATE.predictors, draw=draw)

@@ -54,8 +54,8 @@ def draw(table: pd.DataFrame) -> Drawing:
     commonest = table.loc[table["probe"] == "commonest letter", "score"].iloc[0]
     first.axhline(commonest, color="0.2", linestyle=":", label="guessing")
     presence.axhline(0.5, color="0.2", linestyle=":")
-    first.set(title="first letter", ylabel="26-way accuracy", ylim=(0, 1.02))
-    presence.set(title="letter presence", ylabel="mean balanced accuracy")
+    first.set(title="first letter", ylabel="accuracy, among 26 letters", ylim=(0, 1.02))
+    presence.set(title="a letter in any place", ylabel="mean accuracy (0.5 is chance)")
     presence.set_ylim(min(0.45, presence.get_ylim()[0]), 1.01)
 
     for ax in (first, presence):
@@ -63,7 +63,7 @@ def draw(table: pd.DataFrame) -> Drawing:
             _step_axis(ax, table["step"])
         else:
             _label_axis(ax, list(labels))
-    legend_below(figure, first, 4)
+    legend_below(figure)
     return figure
 
 
