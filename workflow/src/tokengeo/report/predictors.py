@@ -23,6 +23,9 @@ IN_WORDS = {
     "margin": "gap between the top two, p1 − p2",
     "entropy": "next token's entropy",
     "position": "position in the text",
+    "|q|, frozen charge": "length of q, frozen charge",
+    "|q|, varying charge": "length of q, varying charge",
+    "probe on y": "probe on the residual",
 }
 _BUDGET = "with a quarter of the tokens"
 # Each measure's axis label, and the column that says in which order it took the swaps.
