@@ -163,9 +163,10 @@ async function exploreSwaps(study, models, own) {
     part(name).onchange = () => change({ [name]: part(name).value }, "swaps");
   }
   part("view").onchange = () => change({ view: part("view").value }, "panel");
-  part("model").onchange = () => {
-    address.set({ model: part("model").value, problem: null, swap: null, question: null, fork: null }, study);
-    show();
+  part("model").onchange = async () => {
+    address.set({ model: part("model").value, problem: null, swap: null, fork: null }, study);
+    await show();
+    byId("missing").hidden = true; // the question is kept if this model has it, but no link asked for it
   };
   part("problem").onchange = () => {
     const problem = part("problem").value;

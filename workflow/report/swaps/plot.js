@@ -72,7 +72,6 @@ function swapPlot(element, onSelect) {
     const space = { ...axes, annotations: pointers(selected, solid) };
     const layout = {
       ...(solid ? { scene: space } : space),
-      height: 480,
       margin: { t: 30, r: 10, b: 50, l: 60 },
       legend: { itemsizing: "constant", orientation: "h", y: -0.2 },
       uirevision: key,
