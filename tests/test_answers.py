@@ -174,9 +174,8 @@ def test_real_tagged_answers(shared_data):
         assert (move and move.uci()) == expected
 
 
-@pytest.mark.parametrize("name", ["development", "second_set", "third_set", "fourth_set"])
-def test_model_labelled_answers(name):
-    lines = (Path(__file__).parent / f"data/answers_{name}.txt").read_text("utf-8").splitlines()
+def test_model_labelled_answers():
+    lines = (Path(__file__).parent / "data/chess_answers.txt").read_text("utf-8").splitlines()
     misread = []
     for label, text in (line.split(" ", 1) for line in lines if not line.startswith("#")):
         if label == "@":
@@ -185,7 +184,7 @@ def test_model_labelled_answers(name):
         expected = None if label == "-" else board.parse_san(label)
         if recommended_move(text.replace("⏎", "\n"), board) != expected:
             misread.append(text)
-    assert len(lines) > 50
+    assert len(lines) > 400
     assert misread == []
 
 

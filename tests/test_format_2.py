@@ -88,7 +88,7 @@ def test_its_own_config_continues_it_to_a_report_even_after_all_output_is_delete
     own = ["--configfile", "results/tiny/config.json", "--config", "run=tiny"]
     graph = graph_of(old)
     fresh.call([sys.executable, "-m", "snakemake", "--delete-all-output", *own])
-    # No rule makes the fixed sampler's tables any more, so Snakemake leaves them.
+    # Only format 2 has these tables. No rule makes them, so Snakemake leaves them.
     left = {file.name for file in old.glob("models/**/*.parquet")}
     assert left == {"0000.plan.parquet", "outcomes.parquet", "distances.parquet"}
     with fresh.entered():
