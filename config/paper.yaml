@@ -1,4 +1,5 @@
-# Both sources' experiments. Run a pilot and `tokengeo plan` first: see docs/cluster.md.
+# The published chess and spelling experiments.
+# Run a pilot and `tokengeo plan` first: see docs/cluster.md.
 run: paper
 
 models:
@@ -52,7 +53,7 @@ claims: # docs/cluster.md gives the reason for each size
 resources:
   job_hours: 8 # shards share a load of the model; lower it if your partition's time limit is under 12 hours
 
-spelling: # its sample sizes default to the post's
+spelling: # sample sizes default to those of the spelling post
   shards: 2
   post_glitch_tokens: false # listed below, they need no job of their own
   glitch_tokens: # from the post's appendix B

@@ -33,7 +33,7 @@ branching:
   positions_per_shard: 300
   max_ply: 40
   max_new_tokens: 12
-  # `untrained` has no likely token and never finishes, so it needs both of these to have points.
+  # `untrained` has no likely token and never finishes, so it needs both of these to have swaps.
   min_p2: 0.0001
   answer: parse_or_force
 
