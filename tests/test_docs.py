@@ -76,7 +76,7 @@ def test_the_glossary_is_the_reports():
 
 def test_the_readme_and_the_citation_file_cite_the_reports_sources():
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
-    sources = {(source.title, source.url) for study in SECTIONS for source in study.sources}
+    sources = {(study.source.title, study.source.url) for study in SECTIONS}
     assert {(cited["title"], cited["url"]) for cited in citation["references"]} == sources
     assert citation["version"] == metadata.version("tokengeo")
     readme = " ".join((ROOT / "README.md").read_text().split())
