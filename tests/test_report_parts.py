@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tokengeo.cli.findings import as_text, write_findings
+from tokengeo.cli.findings.page import as_text, write_findings
 from tokengeo.notebook import open_run
 from tokengeo.report.outcome_sentences import outcome_sentences
 from tokengeo.report.terms import Explainer, glossary, topics_of
@@ -78,20 +78,30 @@ def test_a_token_stays_text_in_the_findings():
     assert as_text("'<b>|*\\n'") == r"'\<b\>\|\*\\n'"
 
 
-def test_the_findings_give_each_outcome_in_its_models_column_with_its_reason(finished, tmp_path):
+def test_the_findings_give_each_outcome_in_its_models_column(finished, tmp_path):
     write_findings([finished.results], tmp_path)
-    page = (tmp_path / "findings.md").read_text()
+    page, run = (tmp_path / "findings.md").read_text(), open_run(finished.results)
     rows = {
-        line.split()[1]: re.split(r"(?<!\\)\|", line)[4:-1]
+        first.partition("](")[0].lstrip("["): cells
         for line in page.splitlines()
         if line.startswith("| ")
+        for first, *cells in [[cell.strip(" *") for cell in re.split(r"(?<!\\)\|", line)[1:-1]]]
     }
-    for claim in open_run(finished.results).claims.itertuples():
-        cell = rows[claim.id][["llama", "neox"].index(claim.model)]
-        assert cell.strip(" *").startswith(claim.outcome)
-        assert claim.outcome == "descriptive" or as_text(claim.reason) in page
-        assert claim.id != "S4" or f"{claim.value:.3g}" in cell
+    for claim in run.claims.query("outcome != 'descriptive'").itertuples():
+        wording, *outcomes = rows[claim.id]
+        assert wording == claim.claim
+        assert outcomes[["llama", "neox"].index(claim.model)].startswith(claim.outcome)
+
+    vectors = run.table("figures/ears_and_lines", "neox").query("charge_mode == 'frozen'")
+    expected = [f"{len(vectors) // 2}", f"{vectors['share'].iloc[0]:.1%}"]
+    assert rows[r"tiny:gpt\_neox on chess"][:2] == expected
+    named = run.table("spelling/figures/confusion", "llama")["said"].mean()
+    assert rows["First letters that the model names when asked"] == ["96.7%", f"{named:.1%}"]
+    curves = run.table("questions/curve", "llama").query("step == 0")
+    own = curves.merge(run.table("questions/settled", "llama")[["question", "answer"]].dropna())
+    assert rows["Median chance of the answer that it ends in"][0] == (
+        f"{own['probability'].median():.2f}"
+    )
     pictures = re.findall(r"\]\((figures/[^)]+)\)", page)
-    assert "figures/tiny_chess_ears_and_lines.png" in pictures
-    assert "| | llama on chess, frozen charge | neox on chess, frozen charge |" in page
+    assert "figures/chess_ears_and_lines.png" in pictures
     assert all((tmp_path / picture).is_file() for picture in pictures)

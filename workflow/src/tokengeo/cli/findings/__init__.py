@@ -1,0 +1,1 @@
+"""The findings page, which is made from finished runs."""
