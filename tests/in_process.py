@@ -1,6 +1,6 @@
 """Run a config through Snakemake with its jobs in this process, where torch is imported once."""
 
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from unittest import mock
 
@@ -62,12 +62,10 @@ def pending(graph, folder, *rules):
     return {name: action for name, action in actions.items() if action is not Action.NOTHING}
 
 
-def run(graph, folder, *rules, targets=(), stop_at=None, on_computed=None, **flags):
-    """Make the outputs of these rules, and return the jobs that were computed, apart from gates.
-
-    The job with the name or number `stop_at` is killed as it starts, with its outputs deleted.
-    """
-    started, computed, run_stage = [], [], execute._run
+@contextmanager
+def computed_jobs(on_computed=None):
+    """A list of the jobs that this process computes, and does not just link, apart from gates."""
+    computed, run_stage = [], execute._run
 
     def compute(order, stage, *arguments):
         seconds = run_stage(order, stage, *arguments)
@@ -77,6 +75,17 @@ def run(graph, folder, *rules, targets=(), stop_at=None, on_computed=None, **fla
                 on_computed(order, *arguments[:1])
         return seconds
 
+    with mock.patch.object(execute, "_run", compute):
+        yield computed
+
+
+def run(graph, folder, *rules, targets=(), stop_at=None, on_computed=None, **flags):
+    """Make the outputs of these rules, and return the jobs that were computed, apart from gates.
+
+    The job with the name or number `stop_at` is killed as it starts, with its outputs deleted.
+    """
+    started = []
+
     def carry_out(order):
         started.append(load(order).name)
         if stop_at in (started[-1], len(started) - 1):
@@ -84,7 +93,7 @@ def run(graph, folder, *rules, targets=(), stop_at=None, on_computed=None, **fla
         launch.carry_out(order, threads=1)
 
     files = [str(folder / job.outputs[0]) for job in graph if job.stage.name in rules]
-    with mock.patch.object(execute, "_run", compute), suppress(KilledError):
+    with computed_jobs(on_computed) as computed, suppress(KilledError):
         run_here(graph, folder, [*files, *targets], carry_out, **flags)
     return computed
 

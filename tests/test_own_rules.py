@@ -5,20 +5,17 @@ import re
 import sys
 
 import pytest
+from cookbook import files_of
 from in_process import RULES, tiny_graph
 from small_runs import SEARCH, SMALL, run_small, small_command
 from workspace import ROOT
 
-from tokengeo.cli import main
 from tokengeo.cli.rule_picture import rule_picture
-from tokengeo.config.loading import merged
 from tokengeo.notebook import open_run
 from tokengeo.studies.registry import STAGES
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "1", "--workflow-profile", "none"]
-RECIPE = re.search(
-    r"## A rule of your own.*?```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S
-)[1].replace("tokengeo/workflow", "workflow")
+RECIPE = files_of("A rule of your own")["Snakefile"].replace("tokengeo/workflow", "workflow")
 INCLUDING = """
 include: "workflow/Snakefile"
 
@@ -82,31 +79,6 @@ def test_a_stale_job_names_the_key_that_changed(fresh):
 def test_activations_and_holonomy_are_targets_of_the_questions_too(fresh):
     assert "questions_branch_activations/m/0001" in run_small(fresh, targets=["activations"])
     assert "questions_transport/m" in run_small(fresh, targets=["holonomy"])
-
-
-@pytest.mark.slow
-def test_the_recipes_rule_stands_between_two_of_ours(fresh, capsys):
-    def call(changes=None):
-        config = {"tokengeo": merged(SMALL, changes or {})}
-        (fresh.folder / "mine.yaml").write_text(json.dumps(config))
-        output = fresh.call([*SNAKEMAKE, "holonomy"])
-        run = open_run(fresh.results)
-        answers = run.table("questions/answers", "m").query("significant.fillna(False)")
-        return output, answers, run.arrays("questions/holonomy", "m")["step"].values.tolist()
-
-    run_small(fresh, targets=["holonomy"])
-    (fresh.folder / "Snakefile").write_text(RECIPE)
-    output, answers, steps = call()
-    assert f"rule {SEARCH}" not in output
-    assert answers["step"].min() <= 1
-    assert steps == answers.query("step > 1")["step"].tolist() != []
-    assert "Nothing to be done" in call()[0]
-
-    _, answers, steps = call({"questions": {"max_steps": 6}})
-    assert steps == answers.query("step > 1")["step"].tolist()
-    with fresh.entered():
-        main(["status"])
-    assert "A rule of your own reads" in capsys.readouterr().out
 
 
 @pytest.mark.slow

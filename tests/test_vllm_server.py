@@ -1,6 +1,7 @@
 """vLLM's real server on loopback, started once, with a model whose defaults would distort it."""
 
 import json
+import shlex
 import shutil
 import socket
 import subprocess
@@ -12,10 +13,11 @@ import pandas as pd
 import psutil
 import pytest
 from branching_study import QUESTIONS
+from cookbook import Cook
 from in_process import check_jobs, graph_for, needed_for
 from test_vllm import ON_CPU, vllm_python
 
-from tokengeo.config.loading import parse_config
+from tokengeo.config.loading import merged, parse_config, read_yaml
 from tokengeo.config.private import SERVER_KEY
 from tokengeo.config.runtime import Server
 from tokengeo.errors import UserError
@@ -23,6 +25,7 @@ from tokengeo.models.backends.server_check import check_server
 from tokengeo.models.backends.vllm_process import worker_variables
 from tokengeo.models.slot import SLOT
 from tokengeo.models.text import Tokenizer
+from tokengeo.notebook import unload_model
 from tokengeo.store.tables import read_table
 from tokengeo.studies.registry import Config
 
@@ -33,7 +36,7 @@ KEY, SECONDS_TO_START = "a key for this test", 900
 SERVE = "vllm.entrypoints.launchers.api_server.entry"
 DEFAULTS = {"repetition_penalty": 3.0, "do_sample": True, "top_k": 2, "min_p": 0.5, "top_p": 0.3}
 FIRST_LETTER = r"\A\W*(\w)"  # an answer that random weights decide at one step
-LAST_RULES = "questions_parse_answers", "questions_estimate_curves"
+LAST_RULES = "grade_answers", "questions_estimate_curves"
 
 
 @pytest.fixture(scope="module")
@@ -70,34 +73,51 @@ def url(folder):
         process.wait()
 
 
-def run_questions(run, source, **backend):
-    search = {"count": 2, "max_new_tokens": 16, "min_p2": 0.02, "top_k": 4, "cue_tokens": 4}
-    search |= {"answer": FIRST_LETTER, "noise_floor_share": 0.3, "sampling": {"budget": 300}}
-    model = {"source": str(source), "device": "cpu", "studies": ["questions"], **backend}
-    config = {
-        "models": {"m": model},
-        "questions": QUESTIONS | search,
+def tables_of(run):
+    folder = run / "models/qwen/questions"
+    return {str(file.relative_to(folder)): read_table(file) for file in folder.rglob("*.parquet")}
+
+
+def run_on_engine(config_file, run):
+    """The same config, with vLLM's engine in the server's place."""
+    engine = {
+        "models": {"qwen": {"backend": "vllm", "url": None, "device": "cpu"}},
         "vllm": {"python": vllm_python(), **ON_CPU},
     }
-    graph = graph_for(parse_config(config, Config))
+    graph = graph_for(parse_config(merged(read_yaml(config_file, Config), engine), Config))
     check_jobs(graph, needed_for(graph, *LAST_RULES))
     with SLOT.keeping():
         in_process.run(graph, run, *LAST_RULES)
-    stored = (run / "models/m/questions").rglob("*.parquet")
-    return {str(file.relative_to(run / "models/m/questions")): read_table(file) for file in stored}
+    return tables_of(run)
 
 
-def test_flips_samples_and_forks_equal_those_of_the_engine(tmp_path, folder, url, monkeypatch):
-    monkeypatch.setenv(SERVER_KEY, KEY)
-    found = run_questions(tmp_path / "server", folder, backend="server", url=url)
-    expected = run_questions(tmp_path / "engine", folder, backend="vllm")
+def test_the_recipe_gives_the_flips_samples_and_forks_of_the_engine(
+    fresh, tmp_path_factory, folder, url, request
+):
+    request.addfinalizer(unload_model)
+    search = {"count": 2, "max_new_tokens": 16, "min_p2": 0.02, "top_k": 4, "cue_tokens": 4}
+    search |= {"answer": FIRST_LETTER, "noise_floor_share": 0.3, "sampling": {"budget": 300}}
+    swaps = {
+        "Qwen/Qwen2.5-7B-Instruct": folder,
+        "http://node7:8000": url,
+        "=…": f"={shlex.quote(KEY)}",
+        " --url": " --max-new-tokens 6 --budget 10 --url",
+    }
+    cook = Cook(fresh, served=folder)
+    smaller = {"questions": QUESTIONS | search}
+    _, _, one_question, *_ = cook.follow("A running server", smaller, swaps)
+    assert "The chance of each answer" in one_question.printed
+
+    run = fresh.folder / "results/served"
+    found = tables_of(run)
+    expected = run_on_engine(fresh.folder / "mine.yaml", tmp_path_factory.mktemp("engine") / "run")
     assert found.keys() == expected.keys()
     for name, table in found.items():
         pd.testing.assert_frame_equal(table, expected[name], rtol=2e-3, atol=1e-5, obj=name)
     assert found["answers.parquet"]["significant"].any()
     assert "stop" in found["completions/0000.swaps.parquet"]["finish"].tolist()
     assert found["sampling/0000.samples.parquet"]["text"].nunique() > 30
-    assert len(found["forks.parquet"]) > 0
+    assert len(pd.read_csv(run / "export/forks_qwen.csv")) == len(found["forks.parquet"]) > 0
 
 
 def test_a_wrong_key_and_a_wrong_tokenizer_are_refused(folder, url, tmp_path, monkeypatch):
