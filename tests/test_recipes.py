@@ -13,6 +13,7 @@ import pytest
 import torch
 from conftest import SMOL
 from cookbook import RECIPES, Cook, files_of
+from numpy.linalg import norm
 from small_runs import SEARCH, model_jobs
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from workspace import ROOT, assert_same_results
@@ -184,7 +185,7 @@ def test_your_own_games_after_a_pilot(cook):
     assert model_jobs(pilot.computed).isdisjoint(full.computed)
     points = run_of(cook, "pilot").swaps("smol")["significant"].sum()
     assert re.search(rf"significant points: +{2 * points}\b", plan.printed)
-    assert "hours" in plan.printed
+    assert "Hours on the pilot's hardware" in plan.printed
 
     assert [done.computed for done in own_games] == [[]]
     played = [" ".join(map(str, game.move_stack)) for game in read_pgn(cook.folder / "club.pgn")]
@@ -203,8 +204,11 @@ def test_comparing_settings(finished, tmp_path):
     demo = TINY | {"run": "demo", "models": {"neox": model}}
     (cook.folder / "config/config.yaml").write_text(json.dumps(demo))
     _, wider, compared = cook.follow("Comparing settings")
-    assert "transport/neox" in wider.computed
     assert model_jobs(wider.computed) == set()
+    small, large = (
+        run_of(cook, name).arrays("holonomy", "neox")["q"] for name in ("demo", "wider")
+    )
+    assert norm(large) / norm(small) == pytest.approx(100, rel=0.1)  # as the loop's area
     assert re.search(r"holonomy\.epsilon +0\.001 +0\.01\n", compared.printed)
     assert all(claim in compared.printed for claim in run_of(cook, "wider").claims["id"])
 
@@ -240,6 +244,6 @@ def test_moving_a_run(cook, finished):
     shutil.copytree(finished.results, there, symlinks=True)
     (there / "report.html").resolve().unlink()  # so that there is something to continue
     _, status, continued = cook.follow("Moving a run")
-    assert re.findall(r"(\w+) +(?:stale|damaged|missing)", status.printed) == ["report_page"]
+    assert re.match(r"results/paper: \d+ jobs: \d+ done, 1 missing\n", status.printed)
     assert continued.computed == ["report_page"]
     assert_same_results(cook.folder / "results/paper", finished.results)
