@@ -20,6 +20,7 @@ from tokengeo.forks.bases import base_completions
 from tokengeo.forks.curves.continuing import Continuer, CurveRule, Drawing, Row, Wanted
 from tokengeo.forks.rows import RowMaker
 from tokengeo.forks.search import Searched, SwapRule, groups
+from tokengeo.forks.stages.branch_activations import middle_layer
 from tokengeo.forks.task import AnyAsking
 from tokengeo.models.backends import open_backend
 from tokengeo.models.backends.protocol import Backend, Limits, Problem
@@ -118,7 +119,7 @@ class HeldModel:
 
     def layer(self, given: int | None) -> int:
         """The given layer if the model has it, or for None the middle one."""
-        layer = given or (self.fetched.description.layers + 1) // 2
+        layer = given or middle_layer(self.fetched.description.layers)
         self.fetched.description.check_layer(layer, "layer")
         return layer
 
