@@ -184,6 +184,12 @@ def test_the_last_reply_never_reaches_the_prompt(tmp_path, turns, ending):
         asked(tmp_path, [{"m": turns}], ending, prompt="{m}")
 
 
+def test_a_tools_output_is_not_taken_for_the_reply(tmp_path):
+    turns = [*chat("6 times 7?", "multiply(6, 7)"), {"role": "tool", "content": "42"}]
+    with pytest.raises(UserError, match="ends with no reply"):
+        asked(tmp_path, [{"m": turns}], messages="m", completion="m")
+
+
 def test_examples_and_a_prefill_reach_the_model_through_the_stored_table(tmp_path):
     rows = [{"m": [{"role": "system", "content": "Be brief."}, *chat("Why?")]}, {"m": chat("How?")}]
     table = asked(tmp_path, rows, messages="m", few_shot=chat("1 + 1?", "2"), prefill="So")

@@ -8,6 +8,7 @@ from tokengeo.models.chat import Turn
 from tokengeo.studies.questions.files.records import TURN_FIELDS, Record, as_text
 
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
+_NO_REPLIES = {"user", "system", "tool", "function", "observation", "ipython"}
 
 
 def split_messages(record: Record, field: str) -> tuple[list[Turn], str]:
@@ -19,7 +20,7 @@ def split_messages(record: Record, field: str) -> tuple[list[Turn], str]:
     asked = [place for place, turn in enumerate(turns, start=1) if turn.role == "user"]
     if not asked or not turns[asked[-1] - 1].content.strip():
         raise UserError(f"Its `{field}` has no turn in which the user asks something.")
-    return turns[: asked[-1]], turns[-1].content if asked[-1] < len(turns) else ""
+    return turns[: asked[-1]], "" if turns[-1].role in _NO_REPLIES else turns[-1].content
 
 
 def _turn(message: Any, field: str) -> Turn:
