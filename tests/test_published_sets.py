@@ -190,6 +190,14 @@ def test_a_tools_output_is_not_taken_for_the_reply(tmp_path):
         asked(tmp_path, [{"m": turns}], messages="m", completion="m")
 
 
+def test_a_reply_whose_thinking_is_kept_apart_is_not_followed_without_it(tmp_path):
+    question, reply = chat("6 times 7?", "42")
+    rows = [{"m": [question, reply | {"reasoning_content": "Six sevens."}]}]
+    with pytest.raises(UserError, match="thinking apart, in `reasoning_content`"):
+        asked(tmp_path, rows, messages="m", completion="m")
+    assert asked(tmp_path, rows, messages="m")["prompt"].tolist() == ["6 times 7?"]
+
+
 def test_examples_and_a_prefill_reach_the_model_through_the_stored_table(tmp_path):
     rows = [{"m": [{"role": "system", "content": "Be brief."}, *chat("Why?")]}, {"m": chat("How?")}]
     table = asked(tmp_path, rows, messages="m", few_shot=chat("1 + 1?", "2"), prefill="So")

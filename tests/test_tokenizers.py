@@ -2,7 +2,9 @@
 
 import json
 import string
+from unittest import mock
 
+import pandas as pd
 import pytest
 import sentencepiece
 from chess_problems import TASK, chess_problem
@@ -13,6 +15,7 @@ from transformers import AutoConfig, PreTrainedTokenizerFast
 from tokengeo.config.loading import parse_config
 from tokengeo.errors import UserError
 from tokengeo.forks.prompting import Prompting
+from tokengeo.forks.task import Cue
 from tokengeo.models.chat import Chat
 from tokengeo.models.description import stop_tokens
 from tokengeo.models.text import Tokenizer
@@ -116,6 +119,18 @@ def test_a_damaged_tokenizer_gets_a_clear_error(tmp_path):
     (save_tokenizer(tmp_path) / "tokenizer.json").write_text("{")
     with pytest.raises(UserError, match="no usable tokenizer files"):
         Tokenizer(tmp_path)
+
+
+@pytest.mark.parametrize("opens", ["", "<think>\n"])
+def test_a_given_reply_opens_its_thinking_once_whoever_writes_the_tag(tmp_path, opens):
+    save_tokenizer(tmp_path, template=each_turn("{{ m.content }}") + f"{{{{ {opens!r} }}}}")
+    task = mock.Mock(["problems", "prompt", "forcing"])
+    task.problems.return_value, task.prompt.return_value = {0: "Why?"}, "Why?"
+    task.forcing.return_value = Cue("So", max_tokens=1)
+    prompting = Prompting.open(FetchedModel(tmp_path, None), task, Chat(True, None, {}), 99)
+    table = pd.DataFrame({"completion": ["<think>\nHm.</think>So."]})
+    tokens = [*prompting.problems(table)[0].prompt, *prompting.given_completions(table)[0]]
+    assert pieces(prompting.tokenizer, tokens) == "▁Why?<think>\nHm.</think>So.[E]"
 
 
 THINKING = each_turn("{{ m.content }}") + "{% if enable_thinking is false %}<done>{% endif %}"

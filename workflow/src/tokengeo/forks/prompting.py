@@ -11,6 +11,7 @@ import pandas as pd
 from tokengeo.errors import UserError
 from tokengeo.forks.conversation import COMPLETION, conversations
 from tokengeo.forks.task import AnyAsking, Choices, Cue, NumberCue, RunsOn
+from tokengeo.forks.thinking import without_second_opener
 from tokengeo.models.backends.number_tokens import NumberTokens
 from tokengeo.models.backends.protocol import Limits, NumberAnswer, OpenAnswer, Problem
 from tokengeo.models.chat import Chat, Conversation
@@ -57,8 +58,10 @@ class Prompting:
         end, given = self.tokenizer.reply_end(), {}
         if end is None:
             raise UserError("The model has no token with which to end a given completion.")
-        for number, text in zip(self.task.problems(table), table[COMPLETION.name], strict=True):
-            tokens = continuation(self.tokenizer, text)
+        texts = table[COMPLETION.name]
+        for (number, problem), text in zip(self.problems(table).items(), texts, strict=True):
+            prompt = self.tokenizer.decode(list(problem.prompt))
+            tokens = continuation(self.tokenizer, without_second_opener(prompt, text))
             given[number] = [*self.limits.without_stop(tokens), end]
             if not self.limits.stop_tokens.isdisjoint(given[number][:-1]):
                 raise UserError(f"Completion {number} goes on after a token that ends a reply.")

@@ -25,6 +25,15 @@ _SPECIAL_TOKEN = re.compile(
 _CLOSING_ANSWER = re.compile(r"<answer>[^<]*</answer>\s*\Z", re.IGNORECASE)
 
 
+def without_second_opener(prompt: str, reply: str) -> str:
+    """A chat template may open the thinking itself. The reply then goes on from there."""
+    reply_from_marker = reply.lstrip()
+    marker = _MARKER.match(reply_from_marker)
+    if marker and marker["opener"] and prompt.rstrip().endswith(marker[0]):
+        return reply_from_marker[marker.end() :].lstrip()
+    return reply
+
+
 def with_thinking_blanked(completion: str) -> str:
     """The completion with a space for each character of its thinking, so that places are kept."""
     parts: list[str] = []

@@ -9,6 +9,7 @@ from tokengeo.studies.questions.files.records import TURN_FIELDS, Record, as_tex
 
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _NO_REPLIES = {"user", "system", "tool", "function", "observation", "ipython"}
+_THINKING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 
 def split_messages(record: Record, field: str) -> tuple[list[Turn], str]:
@@ -21,6 +22,20 @@ def split_messages(record: Record, field: str) -> tuple[list[Turn], str]:
     if not asked or not turns[asked[-1] - 1].content.strip():
         raise UserError(f"Its `{field}` has no turn in which the user asks something.")
     return turns[: asked[-1]], "" if turns[-1].role in _NO_REPLIES else turns[-1].content
+
+
+def last_reply(record: Record, field: str) -> str:
+    """The text that a curve is to follow."""
+    if not (reply := split_messages(record, field)[1]).strip():
+        raise UserError(f"Its `{field}` ends with no reply to take as its completion.")
+    *_, last_turn = record.structure(field)
+    for name in _THINKING_FIELDS:
+        if last_turn.get(name):
+            raise UserError(
+                f"Its last reply keeps its thinking apart, in `{name}`. Put that at the start of "
+                "the reply, between the model's own tags, or remove it to follow the reply alone."
+            )
+    return reply
 
 
 def _turn(message: Any, field: str) -> Turn:

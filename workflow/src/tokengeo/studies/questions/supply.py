@@ -17,7 +17,7 @@ from tokengeo.studies.questions import generated
 from tokengeo.studies.questions.files.layout import Layout
 from tokengeo.studies.questions.files.reading import file_checksum, read_records
 from tokengeo.studies.questions.files.records import Record
-from tokengeo.studies.questions.messages import split_messages
+from tokengeo.studies.questions.messages import last_reply, split_messages
 from tokengeo.studies.questions.options import Option, read_options
 from tokengeo.studies.questions.positions import board_of, line_of_moves, written_move
 from tokengeo.studies.questions.prompt_text import LETTERED, OPTIONS, fields_of, filled, lettered
@@ -172,10 +172,8 @@ class Supply(Section):
             return None
         if self.completion != self.messages:
             text = record.text(self.completion)
-        elif not (text := split_messages(record, self.completion)[1]).strip():
-            raise UserError(
-                f"Its `{self.completion}` ends with no reply to take as its completion."
-            )
+        else:
+            text = last_reply(record, self.completion)
         return text.removeprefix(self.prefill or "").rstrip()
 
     def _position(self, record: Record, fen_field: str) -> chess.Board:
