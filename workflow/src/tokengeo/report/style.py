@@ -38,6 +38,7 @@ def use_style() -> None:
     mpl.use("agg")
     legends = {"legend.frameon": False, "legend.fontsize": 10, "legend.title_fontsize": 10}
     sns.set_theme(style="ticks", palette="colorblind", rc=legends)
+    mpl.rcParams["text.hinting"] = "no_hinting"  # so what fits at one dpi fits at all, and in a PDF
 
 
 def panels(

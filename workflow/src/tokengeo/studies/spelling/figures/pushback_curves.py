@@ -1,9 +1,10 @@
 """Does pushback make the first letter go wrong?
 
 The share of tokens that get a wrong first letter as their embedding is pushed back from that
-letter's probe. Left: the model is asked. Right: the probes read it, by the cosine rule. The two
-controls move the embedding equally far in another direction. The dotted line is LEACE, which erases
-all linear information about the first letter. The upper axis gives the same move in class gaps.
+letter's probe: k = 1 removes its component along the probe, and k = 2 mirrors it. Left: the model
+is asked. Right: the probes read it, by the cosine rule. The two controls move the embedding equally
+far in another direction. The dotted line is LEACE, which erases all linear information about the
+first letter. The upper axis gives the same move in class gaps.
 """
 
 import numpy as np
@@ -54,7 +55,7 @@ def rows(results: SpellingResults) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    figure, parts = panel_per(table, "method", (5.2, 4.4))
+    figure, parts = panel_per(table, "method", (5, 4.6))
     for method, part, ax in parts:
         edit_lines(ax, part, "k", "wrong", markers=method == "prompt")
         erased = part.loc[part["edit"] == "leace", "wrong"].iloc[0]
@@ -62,7 +63,7 @@ def draw(table: pd.DataFrame) -> Drawing:
         class_gap_axis(ax, (part["gap_share"] / part["k"]).mean())
         ax.set(
             title=f"{METHOD_TITLES[method]} ({part['tokens'].iloc[0]:,} tokens)",
-            xlabel="pushback k (1 removes the component, 2 mirrors it)",
+            xlabel="pushback k",
             ylabel="share with a wrong first letter",
             ylim=(-0.02, 1.02),
         )

@@ -52,7 +52,7 @@ def draw(table: pd.DataFrame) -> Drawing:
             ax.plot(part["place"], part["shuffled"], "D", **control)
             count = f"{part['tokens'].iloc[0]:,} tokens" if len(part) else "not tried"
             ax.set_title(f"{moment}: {count}", size=11)
-        row[0].set_ylabel(f"{METHOD_TITLES[method]}:\nshare of wrong letters")
+        row[0].set_ylabel(f"{METHOD_TITLES[method]}:\nshare of wrong letters", size=10)
     for ax in axes[-1]:
         ax.set_xlabel("place in the token")
         for words in ax.get_xticklabels()[-2:]:
