@@ -126,7 +126,7 @@ def test_a_few_pairs_explain_nothing_if_the_redrawn_plot_differs(rng):
 
 def test_the_figure_marks_the_ears_and_shows_any_token_as_text(rng):
     rows = Picture(geometry_worlds.few_pairs_draw_ears(rng)).rows().assign(charge_mode="frozen")
-    rows["tokens"] = rows["tokens"].replace("'t40' → 't41'", r"'$\\oops{' → '棋$'")
+    rows["tokens"] = rows["tokens"].replace("'t40' → 't41'", r"'$\\oops{' → '棋$" + "=" * 96 + "'")
     figure = legibly(lambda table: draw_ears_and_lines(table, "game", ""), rows)
     real, redrawn, *_ = figure.axes
     for ax in (real, redrawn):

@@ -1,5 +1,7 @@
 """The drawing of q's ears and lines by token pair, beside the same plot redrawn."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -90,4 +92,5 @@ def _mark_rays(ax: Axes, vectors: pd.DataFrame, upright: str) -> None:
 def _plain(pair: str) -> str:
     """Matplotlib must read no formula in a token, and its font lacks most scripts."""
     parts = (part.encode("ascii", "backslashreplace").decode() for part in pair.split(" → "))
-    return " → ".join(parts).replace("$", r"\$")
+    # Some tokens are whole rules of dashes.
+    return textwrap.fill(" → ".join(parts), 30, drop_whitespace=False).replace("$", r"\$")

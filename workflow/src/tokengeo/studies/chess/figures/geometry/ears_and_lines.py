@@ -2,8 +2,8 @@
 
 Left: the paper's figures 5c and 7a. Each mark is the q of a significant swap, coloured by its token
 pair, and a fixed rule finds any ears and lines. Right: each mark keeps its two tokens and their
-probabilities, but takes its hidden states from another game with the same two tokens. If the two
-sides look alike, the tokens draw the picture, not a board.
+probabilities, but takes its hidden states from another game with the same two tokens, if there is
+one. If the two sides look alike, the tokens draw the picture, not a board.
 """
 
 from functools import partial

@@ -2,8 +2,8 @@
 
 Left: the principal components of q. Each mark is the q of a flip, coloured by its token pair, and a
 fixed rule finds any ears and lines. Right: each mark keeps its two tokens and their probabilities,
-but takes its hidden states from another question with the same two tokens. If the two sides look
-alike, the tokens draw the picture.
+but takes its hidden states from another question with the same two tokens, if there is one. If the
+two sides look alike, the tokens draw the picture.
 """
 
 import pandas as pd
