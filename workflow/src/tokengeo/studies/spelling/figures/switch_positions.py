@@ -1,7 +1,7 @@
 """Which letter is named in place of the first?
 
 Where in the token the wrong letter first occurs, for the model when asked (top) and for the probes
-(bottom). The post finds that it is mostly the second. The diamonds are the control: the same
+(bottom). The post finds that it tends to be the second. The diamonds are the control: the same
 answers shuffled among tokens with the same first letter. In a small sample many tokens can only
 keep their own, which pulls the control towards the bars.
 """

@@ -1,7 +1,7 @@
 """A token's cosine with each first-letter probe.
 
 Example tokens against the 26 first-letter probes, before and after their own first letter's
-direction is removed. By the cosine rule, the tallest bar is the letter that the probes read. Each
+direction is removed. By the cosine rule, the highest bar is the letter that the probes read. Each
 probe's bias is folded into its weights.
 """
 
