@@ -52,7 +52,9 @@ def draw(table: pd.DataFrame) -> Drawing:
     }
     long = table.rename(columns=names).melt("letter", list(names.values()))
     sns.barplot(long, x="letter", y="value", hue="variable", palette=[GREY, BLUE], ax=axes[0, 0])
-    axes[0, 0].set(xlabel="", ylabel="tokens")
+    axes[0, 0].set_yscale("symlog", linthresh=1, linscale=0.3)  # a run may be 0, 2 or thousands
+    axes[0, 0].yaxis.set_major_formatter("{x:,.0f}")
+    axes[0, 0].set(xlabel="", ylabel="tokens", ylim=(0, 2 * table["tokens"].max()))
     legend_below(figure)
     return figure
 
