@@ -46,8 +46,7 @@ Swaps:
       also: [branches]
       meaning: The completion that follows a swap.
     - term: branch point
-      also: [points]
-      meaning: A swap that changes the model's answer, and so counts in the claims and the plots.
+      meaning: A swap that changes the model's answer, and so is one of the points in the claims and the plots.
     - term: parsed
       meaning: A parsed answer is read from the text that the model wrote by itself.
     - term: forced
@@ -67,7 +66,7 @@ Geometry:
       meaning: A tiny rotation that the chess paper attaches to each place where a model hesitates between two tokens. It is computed from the embeddings of those two tokens, their probabilities and the model's last hidden state. The model never carries it out; the question is whether its direction says anything about the model. Hy is a hidden state after this rotation.
     - term: q
       also: [Δq]
-      meaning: The small step by which the holonomy would move a hidden state. The chess paper's central claim is that this step is aimed at the model's picture of the board. A swap has one q for the model's first choice of token and one for its second, and Δq is their difference.
+      meaning: The small vector by which the holonomy would move a hidden state. The chess paper's central claim is that this vector is aimed at the model's picture of the board. A swap has one q for the model's first choice of token and one for its second, and Δq is their difference.
     - term: "y"
       also: [Δy]
       meaning: The hidden state to which the holonomy is applied, from one chosen layer. A swap has one y for the model's first choice of token and one for its second, and Δy is their difference.

@@ -10,7 +10,6 @@ from tokengeo.cli.findings.pictures import Picture
 from tokengeo.cli.findings.settling import Settling
 from tokengeo.cli.findings.studied import Studied
 from tokengeo.notebook.runs import open_run
-from tokengeo.report.outcome_sentences import listed
 from tokengeo.report.summaries import percent
 from tokengeo.studies.registry import SECTIONS
 
@@ -30,7 +29,7 @@ def write_findings(folders: Sequence[Path], docs: Path) -> None:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters.update(as_text=as_text, listed=listed, percent=percent)
+    environment.filters.update(as_text=as_text, percent=percent)
     page = environment.get_template("page.md.jinja").render(
         runs=[run.config["run"] for run in runs],
         studied=studied,

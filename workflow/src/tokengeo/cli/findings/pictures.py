@@ -17,8 +17,7 @@ class Picture:
     swaps: int
     share: float  # of the variance, in two components
     share_by_chance: float
-    ears: list[dict[str, float]]  # in each, the shares of its commonest token pairs
-    has_lines: bool
+    rays: dict[str, dict[str, float]]  # by ear or line, the shares of its commonest token pairs
     r_squared: float | None  # of the redrawn plot; None if no token pair recurs
 
     @classmethod
@@ -30,16 +29,19 @@ class Picture:
         if vectors.empty:
             return None
         share, r_squared = vectors[["share", "r_squared"]].iloc[0]
-        ears = vectors[vectors["ray"].str.endswith("ear")].groupby("ray")["tokens"]
+        rays = vectors[vectors["ray"] != ""].groupby("ray")["tokens"]
         return cls(
             studied,
             swaps=len(vectors) // 2,
             share=share,
             share_by_chance=ablations.loc[ablations["rotation"] == PER_POINT, "share"].iloc[0],
-            ears=[_commonest(pairs) for _, pairs in ears],
-            has_lines=bool(vectors["ray"].str.endswith("line").any()),
+            rays={str(name): _commonest(pairs) for name, pairs in rays},
             r_squared=None if pd.isna(r_squared) else r_squared,
         )
+
+    def has(self, kind: str) -> bool:
+        """Whether there is an `ear`, or a `line`."""
+        return any(name.endswith(kind) for name in self.rays)
 
     @property
     def matches(self) -> bool:
