@@ -31,8 +31,9 @@ class Settling:
             np.interp(SHARES_WRITTEN, own["step"] / own["length"], own["probability"])
             for _, own in curves.sort_values("step").groupby("question")
         ]
-        medians = np.median(by_question, axis=0) if by_question else []
-        return dict(zip(SHARES_WRITTEN, medians, strict=False))
+        if not by_question:
+            return {}
+        return dict(zip(SHARES_WRITTEN, np.median(by_question, axis=0), strict=True))
 
     @property
     def digits(self) -> tuple[float, float]:
