@@ -295,7 +295,8 @@ def test_the_report_gives_the_share_of_parsed_moves_that_are_also_forced():
         "probes": {},
         "couplings": {},
     }
-    page = environment(SECTIONS).get_template("chess/summary.html.jinja").render(summary=summary)
+    template = environment(SECTIONS).get_template("chess/summary.html.jinja")
+    page = template.render(summary=summary, study={"name": "chess"})
     assert "forced move is the same2 of 3 (66.7%)" in re.sub("<[^>]+>", "", page)
 
 

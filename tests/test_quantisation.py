@@ -305,7 +305,7 @@ def test_the_report_says_what_the_model_is(tmp_path):
     page = write_page(
         tmp_path, {"m": [Question(MadeUpCurve(), swaps=(Swap(FORK_STEP),))]}, **record
     ).read_text()
-    assert page.count("made up, quantised (awq, &lt;4&gt;-bit)") == 1
+    assert page.count("made up</code>, quantised (awq, &lt;4&gt;-bit)") == 1
     assert f"made up 0, an adapter of a/base {'b' * 40}, quantised (awq," in page
 
 

@@ -21,6 +21,7 @@ _ESCAPES = {
     **{"$": r"{\char36}", "^": r"\^{}", "−": "$-$", "²": "$^2$", "…": r"\ldots{}", "\n": " "},
     **{'"': "''", "“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---"},
 }
+_ROWS = 7
 # The share of the line that each column takes.
 _COLUMNS = {"": 0.05, "Claim": 0.21, "Measure": 0.18, "Source": 0.16, "Ours": 0.17, "Outcome": 0.14}
 
@@ -45,15 +46,17 @@ def escape(text: str) -> str:
 
 
 def verdict_tables(claims: pd.DataFrame) -> str:
-    """A table for each model and study, since one table could not run over a page."""
-    study = claims["id"].str[0]
-    groups = claims.groupby([claims["model"], study], sort=False)
+    """Tables for each model and study. Each is short, since it cannot run over a page."""
+    by_study = [claims["model"], claims["id"].str[0]]
+    part = claims.groupby(by_study).cumcount() // _ROWS
+    groups = claims.groupby([*by_study, part], sort=False)
     return "\n".join([_OPENING, *(_table(group) for _, group in groups), "\\endofverdicts\n"])
 
 
 def _table(claims: pd.DataFrame) -> str:
     columns = "".join(rf"p{{{share}\linewidth}}" for share in _COLUMNS.values())
-    caption = f"Verdicts for {claims['model'].iloc[0]}, with 95% intervals."
+    first, last = claims.iloc[0], claims.iloc[-1]
+    caption = f"Verdicts {first['id']} to {last['id']} for {first['model']}, with 95% intervals."
     lines = [
         r"\begin{table}[htbp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{2pt}",
