@@ -8,7 +8,7 @@ models:
 
 questions:
   file: generated:arithmetic
-  count: 40
+  count: 30
   prompt: "{question}"
   truth: answer
   answer: number

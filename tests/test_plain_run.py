@@ -1,6 +1,7 @@
 """Whole runs of models that cannot share prefixes, or for which some claims have no meaning."""
 
 import json
+import re
 
 import pytest
 from in_process import SIZE, check_jobs, graph_for, run, tiny_graph
@@ -65,10 +66,8 @@ def test_a_hybrid_goes_through_all_three_studies_to_a_report(fresh, monkeypatch,
     verdicts = finish(fresh, monkeypatch, "qwen3_5_text", QWEN_3_5, studies, "report_page")
     assert {name[0] for name in verdicts} == {"C", "Q", "S"}
     assert not not_applicable(verdicts, "embeddings")
-    assert (
-        "Steering along the holonomy changes the move"
-        in (fresh.results / "report.html").read_text()
-    )
+    page = re.sub("<[^>]+>", "", (fresh.results / "report.html").read_text())
+    assert "Steering along the holonomy changes the move" in page
     assert capsys.readouterr().err.count("cannot share prefixes") == 1
 
 
