@@ -5,18 +5,11 @@ import re
 from collections.abc import Mapping
 
 from tokengeo.config.loading import parse_config
-from tokengeo.config.schema import Model
 from tokengeo.errors import UserError
 from tokengeo.studies.questions.config import QuestionsConfig
 
 MODEL = "model"  # its name in the config
 Source = str | os.PathLike[str]
-
-
-def model_settings_among(arguments: Mapping[str, object]) -> dict[str, object]:
-    """Those of a function's arguments that are a model's keys in a config."""
-    settings = {name: value for name, value in arguments.items() if name in Model.model_fields}
-    return settings | {"chat_template_kwargs": settings.get("chat_template_kwargs") or {}}
 
 
 def config_of(source: Source, model: Mapping[str, object], **keys: object) -> QuestionsConfig:

@@ -8,13 +8,7 @@ from pydantic import JsonValue
 from tokengeo.errors import UserError
 from tokengeo.models.chat import Chat
 from tokengeo.notebook.answer_curve import AnswerCurve
-from tokengeo.notebook.arguments import (
-    MODEL,
-    Source,
-    checked_prompt,
-    config_of,
-    model_settings_among,
-)
+from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.forking import find_forks
 from tokengeo.notebook.found_forks import FoundForks
 from tokengeo.notebook.model_process import count_tokens
@@ -63,7 +57,16 @@ def curve(
     `budget` is in multiples of the completion's length. `answer` may be a function from a text to
     its answer. The other arguments are the config's keys; `top_k` is that of sampling.
     """
-    model_settings = model_settings_among(locals())
+    model_settings = {
+        "chat_template": chat_template,
+        "chat_template_kwargs": chat_template_kwargs or {},
+        "system_prompt": system_prompt,
+        "revision": revision,
+        "dtype": dtype,
+        "device": device,
+        "url": url,
+        "served_name": served_name,
+    }
     sampling = {"budget": budget, "temperature": temperature, "top_p": top_p, "top_k": top_k}
     settings = {
         "base": base,

@@ -20,13 +20,7 @@ from tokengeo.forks.search import SwapRule
 from tokengeo.forks.stages import parse_answers
 from tokengeo.forks.task import Cue
 from tokengeo.models.chat import Chat
-from tokengeo.notebook.arguments import (
-    MODEL,
-    Source,
-    checked_prompt,
-    config_of,
-    model_settings_among,
-)
+from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.found_forks import FoundForks
 from tokengeo.notebook.model_process import (
     Asked,
@@ -80,7 +74,17 @@ def forks(
     function from a text to its answer. The other arguments are the config's keys of those names.
     With the `url` of a server no weights are loaded, so `entropy` and `blurriness` are left out.
     """
-    model_settings = model_settings_among(locals())
+    model_settings = {
+        "layer": layer,
+        "chat_template": chat_template,
+        "chat_template_kwargs": chat_template_kwargs or {},
+        "system_prompt": system_prompt,
+        "revision": revision,
+        "dtype": dtype,
+        "device": device,
+        "url": url,
+        "served_name": served_name,
+    }
     search_settings = {
         "max_new_tokens": max_new_tokens,
         "min_p2": min_p2,

@@ -6,13 +6,7 @@ import xarray as xr
 from tokengeo.errors import UserError
 from tokengeo.forks.spaces import NO_Q
 from tokengeo.models.chat import Chat
-from tokengeo.notebook.arguments import (
-    MODEL,
-    Source,
-    checked_prompt,
-    config_of,
-    model_settings_among,
-)
+from tokengeo.notebook.arguments import MODEL, Source, checked_prompt, config_of
 from tokengeo.notebook.model_process import trace_steps
 from tokengeo.notebook.worker import with_model
 
@@ -30,7 +24,13 @@ def trace(
     device: str = "auto",
 ) -> xr.Dataset:
     """`model` is a source as in a config, and stays loaded. Without a `layer`, the middle one."""
-    settings = model_settings_among(locals())
+    settings = {
+        "layer": layer,
+        "chat_template": chat_template,
+        "revision": revision,
+        "dtype": dtype,
+        "device": device,
+    }
     config = config_of(
         model, settings, questions={"max_new_tokens": max_new_tokens}, holonomy={"epsilon": epsilon}
     )
