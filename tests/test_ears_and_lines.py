@@ -128,9 +128,12 @@ def test_the_figure_marks_the_ears_and_shows_any_token_as_text(rng):
     rows = Picture(geometry_worlds.few_pairs_draw_ears(rng)).rows().assign(charge_mode="frozen")
     rows["tokens"] = rows["tokens"].replace("'t40' → 't41'", r"'$\\oops{' → '棋$" + "=" * 96 + "'")
     figure = legibly(lambda table: draw_ears_and_lines(table, "game", ""), rows)
-    real, redrawn, *_ = figure.axes
+    real, redrawn, _, last = figure.axes
+    key = last.get_legend()
+    dashes = {line.get_label(): line.get_linestyle() for line in key.legend_handles}
     for ax in (real, redrawn):
-        assert {"left ear", "right ear"} <= {text.get_text() for text in ax.texts}
+        rays = {line.get_linestyle() for line in ax.lines if len(line.get_xdata())}
+        assert len({dashes["left ear"], dashes["right ear"]} & rays) == 2
     drawn = [sum(len(dots.get_offsets()) for dots in ax.collections) for ax in (real, redrawn)]
     assert drawn == [len(rows)] * 2
     assert "'t42' → 't43'" in [text.get_text() for text in redrawn.get_legend().get_texts()]

@@ -13,6 +13,8 @@ from tokengeo.report.style import DOTS, Drawing, legend_beside, nothing_to_draw,
 COLOURS = [colour for n, colour in enumerate(sns.color_palette("colorblind")) if n != 7]  # no grey
 OTHER_PAIRS = "other pairs"
 MARKERS = {"greedy": "o", "branch": "^"}
+# A legend names them, since rays that lie close would have their names collide.
+RAYS = {"left ear": "--", "right ear": "-.", "greedy line": ":", "branch line": "-"}
 
 
 def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Drawing:
@@ -46,6 +48,10 @@ def draw_ears_and_lines(table: pd.DataFrame, problem: str, why_empty: str) -> Dr
         for name, colour in colours.items():
             grid[0, 1].plot([], [], "s", color=colour, label=_plain(name))
         legend_beside(grid[0], "greedy token → runner-up")
+        for ray, dashes in RAYS.items():
+            if (part["ray"] == ray).any():
+                grid[1, 1].plot([], [], dashes, color="0.2", linewidth=1, label=ray)
+        legend_beside(grid[1])
     return figure
 
 
@@ -80,13 +86,7 @@ def _mark_rays(ax: Axes, vectors: pd.DataFrame, upright: str) -> None:
         places = members[["pc1", upright]].to_numpy()
         middle = places.mean(axis=0)
         x, y = middle * (places @ middle).max() / (middle @ middle)
-        dashes = "--" if str(ray).endswith("ear") else ":"
-        ax.plot([0, x], [0, y], dashes, color="0.2", linewidth=1)
-        beyond_its_end = (0, 6 if y > 0 else -14)
-        ax.annotate(
-            str(ray), (x, y), beyond_its_end, textcoords="offset points", ha="center", size=9
-        )
-    ax.margins(0.12)
+        ax.plot([0, x], [0, y], RAYS[str(ray)], color="0.2", linewidth=1)
 
 
 def _plain(pair: str) -> str:

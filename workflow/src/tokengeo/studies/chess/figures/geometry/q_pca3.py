@@ -29,7 +29,7 @@ def draw(table: pd.DataFrame) -> Drawing:
                 **DOTS,
             )
         ax.set(xlabel="PC 1", ylabel="PC 2", zlabel="PC 3", title=f"{mode} charge")
-        ax.zaxis.labelpad = 10
+        ax.yaxis.labelpad = ax.zaxis.labelpad = 10
         ax.set_box_aspect(None, zoom=0.85)
         ax.tick_params(labelsize=8)
         ax.locator_params(nbins=4)
