@@ -22,6 +22,12 @@ class Settling:
 
     studied: Studied
 
+    @property
+    def right(self) -> int | None:
+        """How many of the answers are right, be they marked or forced; None with no truths."""
+        graded = self._table("settled")["right"].dropna()
+        return int(graded.sum()) if len(graded) else None
+
     @cached_property
     def chances(self) -> dict[float, float]:
         """By the share of a completion that is written, the median chance of its own answer."""

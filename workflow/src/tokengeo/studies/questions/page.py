@@ -42,6 +42,11 @@ def _headline(summary: Json) -> str:
     sentences = []
     if summary["graded"]:
         sentences.append(f"{summary['right']:,} of its {summary['graded']:,} answers are right.")
+    elif forced := summary["forced_graded"]:
+        sentences.append(
+            f"It marks no answer by itself, and {summary['forced_right']:,} of its {forced:,} "
+            "forced answers are right."
+        )
     if not (curves := summary["curves"]):
         return " ".join([*sentences, "No question was sampled, so no fork is known."])
     sentences.append(f"{curves['with_a_fork']:,} of {curves['curves']:,} questions have a fork.")
