@@ -34,6 +34,7 @@ def render_page(
         if contents[study.study].summaries
     ]
     template = environment(studies).get_template("report.html.jinja")
+    plotly = get_plotlyjs()
 
     def render(room: int) -> str:
         return template.render(
@@ -44,7 +45,7 @@ def render_page(
             packing=packing.Packing(job.folder, outlines, room),
             megabytes=packing.PAGE_BYTES // 10**6,
             provenance=provenance,
-            plotly=get_plotlyjs(),
+            plotly=plotly,
         )
 
     return render(room=packing.PAGE_BYTES - len(render(room=0).encode()))

@@ -22,7 +22,7 @@ class Settling:
 
     studied: Studied
 
-    @property
+    @cached_property
     def right(self) -> int | None:
         """How many of the answers are right, be they marked or forced; None with no truths."""
         graded = self._table("settled")["right"].dropna()
@@ -41,14 +41,14 @@ class Settling:
             return {}
         return dict(zip(SHARES_WRITTEN, np.median(by_question, axis=0), strict=True))
 
-    @property
+    @cached_property
     def digits(self) -> tuple[float, float]:
         """The share that has a digit, of the tokens at forks and of all the completions' tokens."""
         forks = self._table("forks").drop_duplicates(["question", "step"])["taken"]
         tokens = self._table("completions/greedy")["pieces"].explode()
         return float(forks.str.contains(r"\d").mean()), float(tokens.str.contains(r"\d").mean())
 
-    @property
+    @cached_property
     def best_predictors(self) -> dict[str, Json]:
         """Of forks: the best of each kind by its AUROC, among those that need no samples."""
         table = self.studied.table("fork_predictors").dropna(subset="auroc")
@@ -59,7 +59,7 @@ class Settling:
             best[_kind(name)] = row | {"predictor": IN_WORDS.get(name, name)}
         return {kind: best[kind] for kind in (PLAIN, GEOMETRY, PROBES) if kind in best}
 
-    @property
+    @cached_property
     def curve_probe(self) -> tuple[Json, Json] | None:
         """The best baseline, and the layer that adds most to the baselines."""
         table = self.studied.table("curve_probe").dropna(subset="r2")
